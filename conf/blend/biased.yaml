@@ -1,0 +1,2 @@
+defaults: [weighted, _self_]
+bias: true

@@ -1,0 +1,2 @@
+defaults: [bm25, _self_]
+method: subject

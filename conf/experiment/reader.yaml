@@ -1,0 +1,8 @@
+# @package _global_
+# Reads the archive: a fine-tuned reader and a frozen NLI model, stacked on the claim-only blend.
+defaults:
+  - override /encoder: nli_minilm
+  - override /reader: nli_minilm
+trainer: {max_epochs: 2}
+optimizer: {warmup: 0.1}
+nli: {model: cross-encoder/nli-deberta-v3-base}

@@ -1,0 +1,15 @@
+# @package _global_
+# The token limit, schedule and weight decay were not published: they are guesses.
+# Which four language models voted is not known: these four are a guess.
+defaults:
+  - override /task: checkworthy
+  - override /encoder: xlm_roberta_large
+  - override /linear: none
+  - override /voters: [gpt35, gpt4, gemini, llama3]
+  - override /vote: k_of_n
+encoder: {class_weights: false, freeze_embeddings: false, group_by_length: false}
+optimizer: {lr: 3.0e-5, weight_decay: 0.0, schedule: linear, warmup: 0.0}
+blend: {bias: false}
+trainer: {max_epochs: 5, val_check_interval: 200}
+checkpoint: {keep: best_f1}
+vote: {k: 4}

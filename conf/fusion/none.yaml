@@ -1,0 +1,2 @@
+method: none
+weight: 1.0

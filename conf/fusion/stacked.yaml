@@ -1,0 +1,2 @@
+method: stacked
+weight: 1.0

@@ -1,0 +1,2 @@
+method: stacker
+weight: 1.0

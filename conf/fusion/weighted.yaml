@@ -1,0 +1,2 @@
+method: weighted
+weight: 1.0

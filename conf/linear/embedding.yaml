@@ -1,0 +1,2 @@
+defaults: [words_embedding, _self_]
+words: false

@@ -1,0 +1,3 @@
+defaults: [words_embedding, _self_]
+words: false
+embedding: null

@@ -1,0 +1,3 @@
+defaults: [words_embedding, _self_]
+characters: true
+embedding: null

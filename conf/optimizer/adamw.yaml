@@ -1,0 +1,5 @@
+name: adamw
+lr: 5.0e-5
+weight_decay: 0.01
+schedule: one_cycle  # or linear, constant
+warmup: 0.3

@@ -1,0 +1,3 @@
+# @package _global_
+name: Blend + biases
+blend: {bias: true}

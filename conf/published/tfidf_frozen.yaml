@@ -1,0 +1,3 @@
+# @package _global_
+name: TF-IDF + frozen MiniLM
+encoder: {model: null}

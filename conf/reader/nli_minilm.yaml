@@ -1,0 +1,2 @@
+defaults: [none, _self_]
+model: cross-encoder/nli-MiniLM2-L6-H768

@@ -1,0 +1,6 @@
+# @package _global_
+task:
+  name: checkworthy
+  metric: f1
+  positive: "Yes"
+  labels: ["No", "Yes"]

@@ -1,0 +1,3 @@
+rule: auto
+k: 4
+classifier: true

@@ -1,0 +1,27 @@
+from pydantic import Field
+
+from claimlab.cli.options import FileOptions, ModelOptions, UserPath, parse, refuse_overwriting
+from claimlab.pipeline.evaluation import evaluate
+from claimlab.reports.tables import result_tables
+from claimlab.reports.terminal import print_tables
+from claimlab.storage import write_json
+
+
+class Options(ModelOptions):
+    """claimlab evaluate ckpt=RUN input=labelled.csv"""
+
+    ckpt: UserPath = Field(description="a run's folder, its saved model, or a Lightning .ckpt")
+    input: UserPath = Field(description="labelled claims; FEVER's own files bring their gold evidence")
+    gold: UserPath | None = Field(None, description="gold evidence by id, as JSON Lines")
+    output: UserPath | None = Field(None, description="also write the figures here, as JSON")
+    data: FileOptions = FileOptions()
+
+
+def main(arguments: list[str]) -> None:
+    options = parse(Options, arguments)
+    refuse_overwriting(options.output, options.input, options.gold)
+    model = options.load(options.ckpt)
+    figures = evaluate(model, options.input, options.data.for_model(model), options.gold)
+    print_tables(result_tables(figures, options.input.name))
+    if options.output:
+        write_json(options.output, figures)

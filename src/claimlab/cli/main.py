@@ -1,0 +1,57 @@
+"""The `claimlab` command: picks a subcommand, and turns faults into one short line."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+
+from claimlab.progress import log
+from claimlab.records import ClaimlabError, DryRun
+
+COMMANDS = {
+    "train": "train a model; with -m, run a sweep",
+    "predict": "answer a file of claims, or one claim",
+    "evaluate": "score a model on a labelled file",
+    "compare": "rank runs and sweeps, and say which differences are real",
+    "audit": "look for faults and shortcuts in the data",
+    "check": "find and verify the claims in an article",
+    "export": "add an ONNX backend to a saved model",
+    "cache": "show the cache's size, or clear it",
+    "dashboard": "save claimlab's workspace to a W&B project",
+}
+
+
+def log_to_stderr() -> None:
+    if not log.handlers:
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(logging.INFO)
+        log.propagate = False
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
+def main(command: str | None = None, arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if command is None:
+        command, *arguments = arguments or ["--help"]
+    if command not in COMMANDS:
+        listing = "\n".join(f"  {name:<10} {purpose}" for name, purpose in COMMANDS.items())
+        usage = f"Usage: claimlab COMMAND [key=value ...]\n\n{listing}\n\n`claimlab COMMAND --help` lists its keys."
+        if command not in ("-h", "--help", "help"):
+            sys.exit(f"There is no command {command!r}.\n{usage}")
+        print(usage)
+        return
+    log_to_stderr()
+    # A polite kill then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        import_module(f"claimlab.cli.{command}").main(arguments)
+    except DryRun as count:
+        print(count)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ClaimlabError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        log.warning("\nStopped. Finished work is kept: run the same command to go on.")
+        sys.exit(130)

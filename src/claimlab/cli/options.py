@@ -1,0 +1,97 @@
+"""key=value arguments for the commands that compose nothing. Every value is taken as typed."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from claimlab.cache import Cache
+from claimlab.pipeline.model import Model
+from claimlab.records import ClaimlabError
+from claimlab.scorers.runtime import Backend, Runtime
+from claimlab.settings import AnySettings, Columns, DataSettings, Settings, merged, validated
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class CommonOptions(Settings):
+    cache: UserPath | None = Field(None, description="the cache's folder")
+    # Only training logs or draws at random. These are taken so that one set of keys serves every command.
+    logger: Literal["none"] = "none"
+    seed: int = 0
+
+
+class ArchiveOptions(Settings):
+    archive: str | None = Field(None, description="read this archive")
+
+
+class HardwareOptions(Settings):
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = Field("auto", description="auto, cpu, cuda or mps")
+    precision: Literal["auto", "32", "32-true", "bf16", "bf16-mixed"] = Field("auto", description="auto, 32 or bf16")
+
+
+class FileOptions(Settings):
+    columns: Columns = Field(Columns(), description="name a column: .id, .text, .label or .evidence")
+    encoding: str | None = Field(None, description="the file's encoding, if it is not UTF-8")
+
+    def for_model(self, model: Model) -> DataSettings:
+        """Columns are found anew in each file, but a model with no archive needs its evidence column."""
+        columns = self.columns.model_dump()
+        if model.researcher.index is None:
+            columns["evidence"] = columns["evidence"] or model.decision.recipe.data.columns.evidence
+        return validated(DataSettings, {"columns": columns, "encoding": self.encoding})
+
+
+class ModelOptions(CommonOptions):
+    backend: Backend = Field("torch", description="torch, onnx or onnx-int8")
+    evidence: ArchiveOptions = ArchiveOptions()
+    trainer: HardwareOptions = HardwareOptions()
+    voters: dict[str, Any] = Field({}, description="change a voter, as in voters.NAME.base_url=URL")
+    ask: dict[str, Any] = Field({}, description="ask.concurrency, ask.max_calls or ask.dry_run")
+
+    def load(self, path: Path, with_changes: bool = True) -> Model:
+        changes = {"voters": self.voters, "evidence": self.evidence.model_dump(exclude_none=True)}
+        runtime = Runtime(self.backend, self.trainer.accelerator, self.trainer.precision)
+        return Model.load(path, runtime, Cache(self.cache), (changes if with_changes else {}) | {"ask": self.ask})
+
+
+def _described(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    for name, field in kind.model_fields.items():
+        if field.description:
+            default = "" if field.is_required() or not isinstance(field.default, str | float) else field.default
+            yield f"  {f'{prefix}{name}={default}':<26} {field.description}"
+        elif isinstance(field.default, BaseModel):
+            yield from _described(type(field.default), f"{prefix}{name}.")
+
+
+def _value(key: str, text: str) -> Any:
+    if key == "text" or os.path.exists(text):
+        return text
+    if text[:1] + text[-1:] == "[]":
+        return [_value(key, part.strip()) for part in text[1:-1].split(",")]
+    # Hydra's users quote paths twice from habit.
+    return None if text == "null" else text[1:-1] if len(text) > 1 and text[0] == text[-1] in "'\"" else text
+
+
+def parse(kind: type[AnySettings], arguments: list[str]) -> AnySettings:
+    if "--help" in arguments or "-h" in arguments:
+        print(kind.__doc__, "", *_described(kind), sep="\n")
+        sys.exit()
+    values: dict[str, Any] = {}
+    for argument in arguments:
+        key, equals, text = argument.lstrip("+").partition("=")
+        if not equals:
+            raise ClaimlabError(f"{argument!r} is not of the form key=value. Quote a value with spaces, or see --help.")
+        value = _value(key, text)
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        values = merged(values, value)
+    return validated(kind, values)
+
+
+def refuse_overwriting(output: Path | None, *inputs: Path | str | None) -> None:
+    if output and any(source and output.resolve() == Path(source).resolve() for source in inputs):
+        raise ClaimlabError(f"output={output} would overwrite an input. Choose another name.")

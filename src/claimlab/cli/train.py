@@ -1,0 +1,62 @@
+"""Hydra's side of training: compose the config, run or sweep, and print the outcome."""
+
+import os
+import sys
+from pathlib import Path
+
+import hydra
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from claimlab.cli.overrides import rewrite, unquoted
+from claimlab.records import ClaimlabError
+from claimlab.storage import digest
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_CHECKOUT = _PACKAGE.parents[1]
+# A wheel carries conf/ and sweeps/ inside the package. In a checkout, the files being edited win.
+ROOT = _CHECKOUT if _PACKAGE.parent.name == "src" and (_CHECKOUT / "conf/train.yaml").is_file() else _PACKAGE
+_SHOWS_ONLY = ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
+
+OmegaConf.register_new_resolver("claimlab_root", lambda: str(ROOT), replace=True)
+OmegaConf.register_new_resolver("if_set", lambda value, then, otherwise: then if value else otherwise, replace=True)
+
+
+def _task(config: DictConfig) -> float:
+    # Imported here so that --help and a mistyped key answer at once.
+    from claimlab.cli.trial import run_trial
+
+    return run_trial(config)
+
+
+def _sweep_folder(arguments: list[str]) -> Path:
+    if named := [word.partition("=")[2] for word in arguments if word.lstrip("+").startswith("out=")]:
+        return Path(unquoted(named[-1])).expanduser()
+    # Named by what was asked, so that the same command resumes.
+    deciding = sorted(word for word in arguments if not word.startswith(("-", "hydra", "logger", "ask.", "cache=")))
+    return Path("runs") / f"sweep-{digest(deciding)[:8]}"
+
+
+def main(arguments: list[str]) -> None:
+    flagged = bool({"-m", "--multirun"} & set(arguments))
+    sweeping = flagged or any(word.startswith(("sweeps=", "hydra.mode=MULTIRUN")) for word in arguments)
+    sweeping &= not any(word.partition("=")[0] in _SHOWS_ONLY for word in arguments)
+    folder = _sweep_folder(arguments)
+    if sweeping:
+        if (folder / "run.json").exists():
+            raise ClaimlabError(f"{folder} holds a single run. Choose another out= for the sweep.")
+        kept = [word for word in arguments if word not in ("-m", "--multirun") and not word.startswith("out=")]
+        arguments = ["-m", f"out={folder}", *kept]
+    encoders = [path.stem for path in (ROOT / "conf/encoder").glob("*.yaml")]
+    sys.argv[1:] = [rewrite(word, sweeping, encoders) for word in arguments]
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and they are worded below.
+    try:
+        hydra.main(str(ROOT / "conf"), "train", version_base="1.3")(_task)()
+    except (HydraException, OmegaConfBaseException) as error:
+        said = str(error).split("\nConfig search path")[0].split("\nTo append")[0].split("\nSee http")[0]
+        raise ClaimlabError(f"{' '.join(said.split()).rstrip('.')}. `--help` lists the groups and keys.") from None
+    if sweeping:
+        from claimlab.cli.compare import show_leaderboard
+
+        show_leaderboard([folder], folder / "report.html")

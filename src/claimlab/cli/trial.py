@@ -1,0 +1,99 @@
+"""One composed config: to objects, through training, to the terminal."""
+
+import ctypes
+import gc
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from claimlab.cache import Cache
+from claimlab.cli.main import log_to_stderr
+from claimlab.pipeline.run_folder import REPORT, Run, run_name
+from claimlab.progress import log
+from claimlab.records import ClaimlabError, DryRun
+from claimlab.reports.tables import result_tables
+from claimlab.reports.terminal import print_tables
+from claimlab.reports.tracking import LoggerSettings
+from claimlab.settings import Recipe, flattened, merged, validated
+from claimlab.storage import digest
+from claimlab.training import train_run
+
+DEMO = Path(__file__).resolve().parents[1] / "demo"
+# What an optimising sweeper is told of a failed trial. NaN would end its study.
+FAILED = -1.0
+
+
+def with_demo(values: dict[str, Any]) -> dict[str, Any]:
+    if values["data"]["train"]:
+        return values
+    log.info("No data.train= was given, so this is the demo. Its data is model-written, and its scores mean nothing.")
+    if values["task"]["name"] == "checkworthy":
+        return merged(values, {"data": {"train": str(DEMO / "checkworthy.tsv")}})
+    data = {"train": str(DEMO / "claims.csv"), "test": values["data"]["test"] or str(DEMO / "test.csv")}
+    return merged(
+        values, {"data": data, "evidence": {"archive": values["evidence"]["archive"] or str(DEMO / "pages.csv")}}
+    )
+
+
+def run_trial(config: DictConfig) -> float:
+    log_to_stderr()
+    values: Any = OmegaConf.to_container(config, resolve=True)
+    out, cache, logger = values.pop("out"), Cache(values.pop("cache")), validated(LoggerSettings, values.pop("logger"))
+    if HydraConfig.get().mode == RunMode.MULTIRUN:
+        return _sweep_trial(with_demo(values), Path(out), cache, logger)
+    recipe = validated(Recipe, with_demo(values))
+    run = train_run(recipe, Path(out or f"runs/{run_name(recipe)}"), cache, logger)
+    print_tables(result_tables(run.metrics, "Held out"))
+    script = Path(sys.argv[0]).with_name("predict.py")
+    program = [sys.executable, str(script)] if sys.argv[0].endswith("train.py") else [sys.argv[0], "predict"]
+    what = (
+        [f"input={recipe.data.test}", "output=predictions.csv"]
+        if recipe.data.test
+        else ["text=Paris is not in France."]
+    )
+    print(
+        f"\nReport: {run.folder / REPORT}\nPredict with:\n  {shlex.join([*_short(program), f'ckpt={run.folder}', *what])}"
+    )
+    return run.metrics["score"]
+
+
+def _short(program: list[str]) -> list[str]:
+    """The program by its bare name, if that is what the shell would find."""
+    name = "python" if program[0] == sys.executable else Path(program[0]).name
+    found = shutil.which(name)
+    return [name, *program[1:]] if found and Path(found).parent == Path(program[0]).parent else program
+
+
+def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: LoggerSettings) -> float:
+    number = HydraConfig.get().job.num + 1
+    try:
+        try:
+            recipe = validated(Recipe, values)
+        except ClaimlabError as error:
+            Run(sweep / digest(values)[:10]).record("failed", settings=flattened(values), error=str(error))
+            raise
+        run = train_run(recipe, sweep / run_name(recipe), cache, logger, sweep)
+    except DryRun:
+        raise
+    except Exception as error:
+        log.warning("Trial %d failed: %s", number, error, exc_info=not isinstance(error, ClaimlabError))
+        return FAILED
+    finally:
+        _release_memory()
+    log.info("Trial %d (%s): %.4f", number, run.folder.name, run.metrics["score"])
+    return run.metrics["score"]
+
+
+def _release_memory() -> None:
+    """Lightning's objects refer to each other, so only the collector frees a trained model."""
+    if "lightning" in sys.modules:
+        gc.collect()
+        with suppress(OSError, AttributeError, TypeError):
+            ctypes.CDLL(None).malloc_trim(0)

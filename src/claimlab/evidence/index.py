@@ -1,0 +1,101 @@
+"""An archive's pages in a tantivy index on disk."""
+
+import json
+import math
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Self
+
+import tantivy
+from tantivy import Filter, Occur, Query
+
+from claimlab.cache import Cache
+from claimlab.evidence.archive import Page, archive_files, read_pages
+from claimlab.evidence.titles import subject_key, title_key
+from claimlab.progress import log, progress_bar
+from claimlab.records import ClaimlabError
+from claimlab.storage import file_digest, read_json, write_json
+
+FACTS = "archive.json"
+WRITER_BYTES = 400_000_000
+MAX_QUERY_TERMS = 64
+MAX_PAGES_PER_TITLE = 20
+
+
+@cache
+def analyzer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    for step in (Filter.lowercase(), Filter.ascii_fold(), Filter.stopword("english"), Filter.stemmer("english")):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+def build_index(archive: Path, folder: Path, encoding: str | None = None) -> None:
+    schema = tantivy.SchemaBuilder()
+    schema.add_text_field("key", tokenizer_name="raw", index_option="basic")
+    schema.add_text_field("body", tokenizer_name="terms", index_option="freq")
+    schema.add_bytes_field("page", stored=True, indexed=False)
+    index = tantivy.Index(schema.build(), str(folder))
+    index.register_tokenizer("terms", analyzer())
+    # One thread keeps pages in the archive's order, which settles ties the same way every time.
+    writer = index.writer(WRITER_BYTES, num_threads=1)
+    counts = {"pages": 0, "sentences": 0, "empty_pages": 0}
+    for page in progress_bar("indexing", None, "page", read_pages(archive, encoding)):
+        counts["pages" if page.sentences else "empty_pages"] += 1
+        counts["sentences"] += len(page.sentences)
+        if page.sentences:
+            document = tantivy.Document()
+            document.add_text("key", title_key(page.title))
+            document.add_text("body", " ".join([page.title, *(text for _, text in page.sentences)]))
+            document.add_bytes("page", json.dumps([page.id, page.title, page.sentences]).encode())
+            writer.add_document(document)
+    if not counts["pages"]:
+        raise ClaimlabError(f"The archive {archive} has no page with any text.")
+    writer.commit()
+    writer.wait_merging_threads()
+    write_json(folder / FACTS, counts)
+    log.info("Indexed %(pages)d pages with %(sentences)d sentences. Skipped %(empty_pages)d empty pages.", counts)
+
+
+class Index:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.facts: dict[str, int] = read_json(folder / FACTS)
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        self.schema, self.searcher = index.schema, index.searcher()
+        self.idf = lru_cache(100_000)(self._idf)
+
+    @classmethod
+    def of(cls, archive: Path, cache: Cache, encoding: str | None = None) -> Self:
+        """The archive's index, built once for each content."""
+        files = [
+            [path.relative_to(archive).as_posix(), path.name, file_digest(path)] for path in archive_files(archive)
+        ]
+        return cls(cache.entry("indexes", [files, encoding], lambda folder: build_index(archive, folder, encoding)))
+
+    def _idf(self, term: str) -> float:
+        pages = self.searcher.doc_freq("body", term)
+        return math.log(1 + (self.searcher.num_docs - pages + 0.5) / (pages + 0.5))
+
+    def _any_of(self, text: str) -> Query:
+        # Built from terms, never parsed, so that a claim cannot be taken for query syntax.
+        terms = list(dict.fromkeys(analyzer().analyze(text)))[:MAX_QUERY_TERMS]
+        return Query.boolean_query([(Occur.Should, Query.term_query(self.schema, "body", t, "freq")) for t in terms])
+
+    def _hits(self, query: Query, limit: int) -> list[tuple[float, Page]]:
+        hits = self.searcher.search(query, limit, count=False).hits
+        return [(score, Page(*json.loads(self.searcher.doc(address)["page"][0]))) for score, address in hits]
+
+    def search(self, text: str, limit: int) -> list[tuple[float, Page]]:
+        """Pages by BM25, best first."""
+        return self._hits(self._any_of(text), limit)
+
+    def subject_pages(self, claim: str) -> list[tuple[float, Page]]:
+        """The pages titled with the claim's subject, by BM25, best first."""
+        key = subject_key(claim, lambda key: self.searcher.doc_freq("key", key) > 0)
+        if key is None:
+            return []
+        titled = Query.const_score_query(Query.term_query(self.schema, "key", key, "basic"), 0.0)
+        query = Query.boolean_query([(Occur.Must, titled), (Occur.Should, self._any_of(claim))])
+        return self._hits(query, MAX_PAGES_PER_TITLE)

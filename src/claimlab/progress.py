@@ -1,0 +1,27 @@
+"""Progress and remarks. Both go to standard error, which leaves standard output to results."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+log = logging.getLogger("claimlab")
+
+
+def progress_bar(description: str, total: int | None, unit: str = "row", over: Iterable[Any] | None = None) -> tqdm:
+    """A bar with the time left. It shows only for work that lasts, and rarely when written to a log file."""
+    on_screen = sys.stderr.isatty()
+    return tqdm(
+        over,
+        desc=description,
+        total=total,
+        unit=unit,
+        delay=1,
+        leave=False,
+        mininterval=0.2 if on_screen else 20,
+        maxinterval=20,
+        smoothing=0.05,
+        disable=not log.isEnabledFor(logging.INFO),
+    )

@@ -1,0 +1,187 @@
+"""The values that pass between the parts of claimlab."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Metric = Literal["macro_f1", "f1", "accuracy"]
+
+SUPPORTS, REFUTES, NOT_ENOUGH_INFO = VERIFICATION_LABELS = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
+SMALLEST_PROBABILITY = 1e-7
+
+
+class ClaimlabError(Exception):
+    """A fault that the user can mend. The message names the cause and the cure."""
+
+
+class DryRun(Exception):
+    """Ends a dry run, saying what a real one would ask."""
+
+    def __init__(self, calls: dict[str, int]) -> None:
+        each = ", ".join(f"{count} to {voter}" for voter, count in calls.items())
+        super().__init__(f"Dry run: {sum(calls.values())} calls are needed ({each}). None was made.")
+
+
+@dataclass(frozen=True)
+class Task:
+    """The ordered labels and the headline metric. `f1` is the F1 of the `positive` label."""
+
+    labels: tuple[str, ...]
+    metric: Metric = "macro_f1"
+    positive: str | None = None
+
+    def encode(self, labels: Sequence[str] | None) -> Ints:
+        if labels is None:
+            raise ClaimlabError("These claims have no labels.")
+        position = {label: index for index, label in enumerate(self.labels)}
+        return np.array([position[label] for label in labels], dtype=np.int64)
+
+    @property
+    def positive_index(self) -> int:
+        return self.labels.index(self.positive)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One sentence of an archive, addressed by the archive's own page id and line number."""
+
+    page: str
+    line: int
+    text: str
+    title: str = ""
+    relevance: float = 0.0
+    # An NLI model's probabilities of entailment, contradiction and neutral, once it has read the pair.
+    stance: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Columns of equal length. Ids are the user's own and may repeat, so rows are matched by position."""
+
+    ids: Sequence[str]
+    texts: Sequence[str]
+    labels: Sequence[str] | None = None
+    groups: Sequence[str] | None = None
+    evidence: Sequence[tuple[Evidence, ...]] | None = None
+    # A teacher's probabilities, mixed with the label, for an encoder to learn from.
+    soft_labels: Sequence[Sequence[float]] | None = None
+
+    @classmethod
+    def from_texts(cls, texts: Sequence[str]) -> Self:
+        return cls([f"text-{number}" for number in range(1, len(texts) + 1)], list(texts))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        columns: dict[str, Any] = {}
+        for column in fields(cls):
+            values = [getattr(part, column.name) for part in parts]
+            columns[column.name] = None if None in values else [cell for part in values for cell in part]
+        return cls(**columns)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: Ints | Sequence[int]) -> Self:
+        positions = np.asarray(rows).tolist()
+        columns = {name: [cells[row] for row in positions] for name, cells in vars(self).items() if cells is not None}
+        return replace(self, **columns)
+
+    @property
+    def found(self) -> Sequence[tuple[Evidence, ...]]:
+        """Each claim's evidence, empty where none was looked for."""
+        return self.evidence if self.evidence is not None else [()] * len(self)
+
+    @property
+    def covered(self) -> Mask:
+        return np.array([bool(sentences) for sentences in self.found], dtype=bool)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One scorer's probabilities. Where it abstains, `scored` is false and the row is uniform."""
+
+    ids: Sequence[str]
+    labels: tuple[str, ...]
+    probabilities: Floats
+    scored: Mask
+
+    @classmethod
+    def of(cls, ids: Sequence[str], labels: tuple[str, ...], probabilities: Floats, scored: Mask | None = None) -> Self:
+        """Build scores from the probabilities of the `scored` rows alone."""
+        scored = np.ones(len(ids), dtype=bool) if scored is None else scored
+        every_row = np.full((len(ids), len(labels)), 1 / len(labels))
+        every_row[scored] = np.reshape(probabilities, (-1, len(labels)))
+        return cls(ids, labels, every_row, scored)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            [row_id for part in parts for row_id in part.ids],
+            parts[0].labels,
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.scored for part in parts]),
+        )
+
+    @classmethod
+    def mean(cls, members: Sequence[Self]) -> Self:
+        return members[0].with_probabilities(np.mean([member.probabilities for member in members], axis=0))
+
+    def take(self, rows: Ints) -> Self:
+        ids = [self.ids[row] for row in rows.tolist()]
+        return replace(self, ids=ids, probabilities=self.probabilities[rows], scored=self.scored[rows])
+
+    def with_probabilities(self, probabilities: Floats) -> Self:
+        return replace(self, probabilities=probabilities)
+
+    def log(self) -> Floats:
+        """Log-probabilities, with zero where the scorer abstains."""
+        return np.log(np.maximum(self.probabilities, SMALLEST_PROBABILITY)) * self.scored[:, None]
+
+    @property
+    def predicted(self) -> Ints:
+        return self.probabilities.argmax(axis=1)
+
+    @property
+    def confidence(self) -> Floats:
+        return self.probabilities.max(axis=1)
+
+
+@dataclass(frozen=True)
+class Vote:
+    """One voter's answer. It has no label where the voter abstained, and `abstained` says why."""
+
+    voter: str
+    label: str | None
+    reasoning: str = ""
+    abstained: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    text: str
+    label: str
+    confidence: float
+    probabilities: dict[str, float]
+    basis: Literal["wording", "evidence", "votes"]
+    evidence: tuple[Evidence, ...] = ()
+    votes: tuple[Vote, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes")}
+        row["evidence"] = [{"page": found.page, "line": found.line, "text": found.text} for found in self.evidence]
+        if self.votes:
+            row["votes"] = [asdict(vote) for vote in self.votes]
+        return row
+
+
+def softmax(logits: Floats) -> Floats:
+    # Not SciPy's: importing it would take a fifth of a cold prediction's time.
+    exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    return exponentials / exponentials.sum(axis=-1, keepdims=True)

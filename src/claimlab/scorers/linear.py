@@ -1,0 +1,101 @@
+"""Logistic regression on TF-IDF, a frozen embedding and, if stacked, what an NLI model made of the evidence."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from claimlab.records import ClaimlabError, Claims, Floats, Scores, Task, softmax
+from claimlab.scorers.network import Network
+from claimlab.scorers.nli import stance_features
+from claimlab.scorers.pretrained import revision
+from claimlab.scorers.protocol import Workshop
+from claimlab.scorers.runtime import Runtime
+from claimlab.scorers.tfidf import Tfidf
+from claimlab.settings import LinearSettings
+from claimlab.storage import link_folder, read_json, write_json
+
+
+@dataclass
+class LinearScorer:
+    settings: LinearSettings = field(default_factory=LinearSettings)
+    stack_nli: bool = False
+    runtime: Runtime = field(default_factory=Runtime)
+    labels: tuple[str, ...] = field(init=False)
+    tfidf: dict[str, Tfidf] = field(init=False)
+    embedder: Network | None = field(init=False)
+    weights: Floats = field(init=False)
+    intercepts: Floats = field(init=False)
+
+    def check(self) -> None:
+        if self.settings.embedding:
+            revision(self.settings.embedding)
+
+    def identity(self) -> Any:
+        embedding = self.settings.embedding
+        return [self.settings.model_dump(exclude={"embedding"}), embedding and revision(embedding), self.stack_nli]
+
+    def reads(self, claims: Claims) -> Any:
+        return [claims.texts, stance_features(claims).tolist() if self.stack_nli else None]
+
+    def _dense(self, claims: Claims) -> Floats:
+        blocks = [np.empty((len(claims), 0), np.float32)]
+        if self.embedder:
+            blocks.append(self.embedder.run(claims.texts, self.settings.max_tokens, "embedding"))
+        return np.hstack([*blocks, stance_features(claims)] if self.stack_nli else blocks)
+
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, workshop: Workshop) -> dict[str, Any]:
+        from scipy import sparse
+        from sklearn.linear_model import LogisticRegression
+        from threadpoolctl import threadpool_limits
+
+        settings = self.settings
+        self.labels, self.tfidf, blocks = task.labels, {}, []
+        self.embedder = Network.frozen(settings.embedding, "embed", self.runtime) if settings.embedding else None
+        for kind in ("words", "characters"):
+            if getattr(settings, kind):
+                self.tfidf[kind], matrix = Tfidf.fit(kind, train.texts)
+                blocks.append(matrix)
+        features = sparse.hstack([*blocks, sparse.csr_matrix(self._dense(train))], format="csr")
+        truth = task.encode(train.labels)
+        if missing := [label for index, label in enumerate(task.labels) if index not in truth]:
+            raise ClaimlabError(f"No training row has the label {missing[0]!r}. Add some, or change task.labels.")
+        # The solver's vectors are small, and sharing them between threads costs more than it saves.
+        with threadpool_limits(1):
+            fitted = LogisticRegression(C=settings.C, class_weight="balanced", max_iter=2000).fit(features, truth)
+        # With two labels scikit-learn keeps one logit; the other is zero.
+        absent = len(task.labels) - len(fitted.coef_)
+        self.weights = np.ascontiguousarray(np.pad(fitted.coef_, ((absent, 0), (0, 0))).T)
+        self.intercepts = np.pad(fitted.intercept_, (absent, 0))
+        return {}
+
+    def score(self, claims: Claims) -> Scores:
+        logits, weights = self.intercepts, self.weights
+        for tfidf in self.tfidf.values():
+            logits = logits + tfidf.project(claims.texts, weights[: len(tfidf.idf)])
+            weights = weights[len(tfidf.idf) :]
+        return Scores.of(claims.ids, self.labels, softmax(logits + self._dense(claims) @ weights))
+
+    def save(self, folder: Path) -> None:
+        state = {"labels": self.labels, "max_tokens": self.settings.max_tokens, "stack_nli": self.stack_nli}
+        terms = {kind: tfidf.terms for kind, tfidf in self.tfidf.items()}
+        write_json(folder / "scorer.json", state | {"terms": terms, "embedder": self.embedder is not None})
+        arrays = {kind: tfidf.idf for kind, tfidf in self.tfidf.items()}
+        save_file(arrays | {"weights": self.weights, "intercepts": self.intercepts}, folder / "arrays.safetensors")
+        if self.embedder:
+            link_folder(self.embedder.folder, folder / "network")
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> Self:
+        state, arrays = read_json(folder / "scorer.json"), load_file(folder / "arrays.safetensors")
+        scorer = cls(LinearSettings(max_tokens=state["max_tokens"]), state["stack_nli"], runtime)
+        scorer.labels, scorer.weights, scorer.intercepts = (
+            tuple(state["labels"]),
+            arrays["weights"],
+            arrays["intercepts"],
+        )
+        scorer.tfidf = {kind: Tfidf(kind, terms, arrays[kind]) for kind, terms in state["terms"].items()}
+        scorer.embedder = Network(folder / "network", runtime) if state["embedder"] else None
+        return scorer

@@ -1,0 +1,141 @@
+"""Asks the voters: concurrently, within a budget, and never twice for the same reply."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from claimlab.cache import Cache, Items
+from claimlab.progress import log, progress_bar
+from claimlab.records import ClaimlabError, Claims, DryRun, Scores, Vote
+from claimlab.scorers.llm.prompt import Prompt, Reply, choice_prompt, read_reply
+from claimlab.scorers.pretrained import revision
+from claimlab.scorers.runtime import Runtime
+from claimlab.settings import Recipe, VoterSettings
+from claimlab.storage import digest
+
+LOCAL_PROMPTS_PER_CALL = 512
+
+
+@dataclass
+class Panel:
+    recipe: Recipe
+    labels: tuple[str, ...]
+    prompt: Prompt
+    # By voter, the stored label of each id.
+    stored: dict[str, dict[str, str | None]]
+    runtime: Runtime
+    cache: Cache
+    calls: int = 0
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def ask(self, claims: Claims) -> list[tuple[Vote, ...]]:
+        prompts = [self.prompt.render(text, self.labels) for text in claims.texts]
+        models = {name: voter for name, voter in self.recipe.voters.items() if not voter.file}
+        replies = self._answers(models, prompts, "reply", lambda model, some: [model.reply(some[0], self.labels)])
+        columns = [
+            [read_reply(name, Reply(*reply), self.labels) for reply in replies[name]]
+            if name in models
+            else [self._stored_vote(name, row_id) for row_id in claims.ids]
+            for name in self.recipe.voters
+        ]
+        for name, votes in zip(self.recipe.voters, columns, strict=True):
+            if votes and not any(vote.label for vote in votes):
+                log.warning("The voter %s abstained on all %d rows (%s).", name, len(votes), votes[0].abstained)
+        return list(zip(*columns, strict=True))
+
+    def knowledge(self, claims: Claims) -> Scores:
+        """What a model knows of each claim, as label probabilities from one forward pass."""
+        assert self.recipe.knowledge.voter is not None
+        prompts = [choice_prompt(text, self.labels) for text in claims.texts]
+        voter = {"knowledge": self.recipe.knowledge.voter}
+        rows = self._answers(voter, prompts, "choice", lambda model, some: model.label_probabilities(some, self.labels))
+        scored = np.array([row is not None for row in rows["knowledge"]], dtype=bool)
+        return Scores.of(claims.ids, self.labels, np.array(list(filter(None, rows["knowledge"]))), scored)
+
+    def _stored_vote(self, name: str, row_id: str) -> Vote:
+        label = self.stored[name].get(row_id)
+        return Vote(name, label, abstained=None if label else "no stored vote")
+
+    def _items(self, voter: VoterSettings, kind: str) -> Items:
+        source = voter.model_dump(exclude={"api_key_env"})
+        if not voter.base_url:
+            source |= {"model": revision(str(voter.model)), "precision": self.runtime.precision}
+        return self.cache.items([kind, source, self.labels])
+
+    def _answers(
+        self, voters: dict[str, VoterSettings], prompts: list[str], kind: str, call: Callable[..., Sequence[Any]]
+    ) -> dict[str, list[Any]]:
+        keys, answers = [digest(prompt) for prompt in prompts], {}
+        stores = {name: self._items(voter, kind) for name, voter in voters.items()}
+        if self.recipe.ask.dry_run and voters:
+            needed = {name: len(set(keys) - items.get(keys).keys()) for name, items in stores.items()}
+            if any(needed.values()):
+                raise DryRun(needed)
+        for name, items in stores.items():
+            # Parallel trials take turns, so that none pays for a reply that another is fetching.
+            with FileLock(items.path.with_suffix(".lock")):
+                known = items.get(keys)
+                missing = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in known}
+                self._fetch(name, voters[name], missing, items, call, batched=kind == "choice")
+                known |= items.get(missing)
+            answers[name] = [known[key] for key in keys]
+        return answers
+
+    def _fetch(
+        self,
+        name: str,
+        voter: VoterSettings,
+        missing: dict[str, str],
+        items: Items,
+        call: Callable[..., Any],
+        batched: bool,
+    ) -> None:
+        budget = self.recipe.ask.max_calls
+        allowed = list(missing)[: None if budget is None else budget - self.calls]
+        if allowed:
+            model = self._model(name, voter)
+            size = LOCAL_PROMPTS_PER_CALL if batched and not voter.base_url else 1
+            self.calls += len(allowed)
+            self.stop.clear()
+
+            def fetch(some: list[str]) -> int:
+                # Kept by the worker itself, so that replies in flight outlive an error or Ctrl-C.
+                try:
+                    if not self.stop.is_set():
+                        items.put(dict(zip(some, call(model, [missing[key] for key in some]), strict=True)))
+                except BaseException as error:
+                    faults.append(error)
+                    self.stop.set()
+                return len(some)
+
+            faults: list[BaseException] = []
+            workers = self.recipe.ask.concurrency if voter.base_url else 1
+            with ThreadPoolExecutor(workers) as pool, progress_bar(name, len(allowed), "call") as bar:
+                try:
+                    jobs = [pool.submit(fetch, allowed[at : at + size]) for at in range(0, len(allowed), size)]
+                    for job in as_completed(jobs):
+                        bar.update(job.result())
+                finally:
+                    self.stop.set()
+            if faults:
+                raise faults[0]
+        if len(allowed) < len(missing):
+            raise ClaimlabError(
+                f"ask.max_calls={budget} is spent, with {len(missing) - len(allowed)} rows left for {name}. "
+                "Finished answers are kept: run the same command again to go on."
+            )
+
+    def _model(self, name: str, voter: VoterSettings) -> Any:
+        if voter.base_url:
+            from claimlab.scorers.llm.endpoint import Endpoint
+
+            log.info("Asking %s at %s with %s.", name, voter.base_url, voter.api_key_env or "no key")
+            return Endpoint(name, voter, self.recipe.ask, self.stop)
+        from claimlab.scorers.llm.local import LocalModel
+
+        return LocalModel(voter, self.runtime)

@@ -1,0 +1,88 @@
+"""Writing that survives a crash, and digests that notice damage."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import xxhash
+
+
+def digest(*values: Any) -> str:
+    """A short, stable name for anything that JSON can hold."""
+    return xxhash.xxh3_128_hexdigest(json.dumps(values, sort_keys=True).encode())[:24]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and not path.name.startswith("."))
+    return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+
+
+def damaged_files(folder: Path, expected: dict[str, str]) -> list[str]:
+    return [name for name in expected if not (folder / name).is_file() or file_digest(folder / name) != expected[name]]
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, for a file or a folder, that becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield scratch
+        if scratch.is_dir() and path.is_dir():
+            shutil.rmtree(path)
+        scratch.replace(path)
+    finally:
+        remove(scratch)
+
+
+@contextmanager
+def atomic_text(path: Path) -> Iterator[TextIO]:
+    if path.is_char_device() or path.is_fifo():  # /dev/null and pipes must be written to, not replaced.
+        with path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        return
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_text(path) as file:
+        file.write(text)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def link_file(source: Path | str, target: Path | str) -> None:
+    """Hard-link a file, or copy it where the file system cannot."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+def link_folder(source: Path, target: Path) -> None:
+    shutil.copytree(source, target, copy_function=link_file, ignore=shutil.ignore_patterns(".*"))
