@@ -15,7 +15,7 @@ def load(
     archive: str | Path | None = None,
     cache: str | Path | None = None,
 ) -> "Model":
-    """Open a run's folder, its saved model or a Lightning checkpoint. `archive` replaces the one it was trained with."""
+    """Open a run's folder, its saved model or a Lightning checkpoint. `archive` replaces its archive."""
     from claimlab.cache import Cache
     from claimlab.pipeline.model import Model
     from claimlab.scorers.runtime import Runtime

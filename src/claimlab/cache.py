@@ -108,7 +108,7 @@ class Items:
             connection.executemany("REPLACE INTO items VALUES (?, ?, ?)", rows)
 
     def complete(self, inputs: Sequence[Any], compute: Callable[[list[Any]], Iterable[Sequence[Any]]]) -> list[Any]:
-        """One value per input. `compute` gets the missing inputs and yields their values in chunks, each kept at once."""
+        """One value per input. `compute` gets the missing inputs and yields their values in chunks."""
         keys = [digest(item) for item in inputs]
         known = self.get(keys)
         if any(key not in known for key in keys):

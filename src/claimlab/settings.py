@@ -40,6 +40,10 @@ def _known_encoding(name: str) -> str:
         raise ValueError("no such encoding; try utf-8 or cp1252") from None
 
 
+Paths = Annotated[list[str], BeforeValidator(_as_list)]
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
@@ -73,7 +77,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested settings under their dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat
@@ -97,12 +101,12 @@ class Columns(Settings):
 
 
 class DataSettings(Settings):
-    train: Annotated[list[str], BeforeValidator(_as_list)] = []
+    train: Paths = []
     validation: str | None = None
     test: str | None = None
     url: str | None = None
     columns: Columns = Columns()
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    encoding: Encoding | None = None
     n_folds: Annotated[int, Field(ge=2, le=100)] = 5
     split_seed: Seed = 0
     max_skipped_share: Share = 0.01
@@ -202,7 +206,7 @@ class VoterSettings(Settings):
     model: str | None = None
     base_url: str | None = None
     api_key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
-    file: Annotated[list[str], BeforeValidator(_as_list)] = []
+    file: Paths = []
     response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
     max_new_tokens: PositiveInt = 512
     load_in_4bit: bool = False

@@ -13,7 +13,7 @@ from claimlab.reports.terminal import print_tables
 class Options(CommonOptions):
     """claimlab compare RUN_OR_SWEEP..."""
 
-    output: UserPath | None = Field(None, description="also write the comparison as an HTML page")
+    output: UserPath | None = Field(default=None, description="also write the comparison as an HTML page")
 
 
 def show_leaderboard(folders: list[Path], page: Path | None) -> None:

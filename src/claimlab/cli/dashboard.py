@@ -9,7 +9,7 @@ class Options(Settings):
     """claimlab dashboard entity=TEAM    (needs `wandb login`)"""
 
     entity: str = Field(description="the W&B user or team")
-    project: str = Field("claimlab", description="the W&B project")
+    project: str = Field(default="claimlab", description="the W&B project")
 
 
 def main(arguments: list[str]) -> None:

@@ -12,8 +12,8 @@ class Options(ModelOptions):
 
     ckpt: UserPath = Field(description="a run's folder, its saved model, or a Lightning .ckpt")
     input: UserPath = Field(description="labelled claims; FEVER's own files bring their gold evidence")
-    gold: UserPath | None = Field(None, description="gold evidence by id, as JSON Lines")
-    output: UserPath | None = Field(None, description="also write the figures here, as JSON")
+    gold: UserPath | None = Field(default=None, description="gold evidence by id, as JSON Lines")
+    output: UserPath | None = Field(default=None, description="also write the figures here, as JSON")
     data: FileOptions = FileOptions()
 
 

@@ -19,10 +19,12 @@ class Options(CommonOptions):
     """claimlab export ckpt=RUN backend=onnx-int8"""
 
     ckpt: UserPath = Field(description="a run's folder, or its saved model")
-    backend: Literal["onnx", "onnx-int8"] = Field("onnx", description="onnx or onnx-int8")
-    input: UserPath | None = Field(None, description="labelled rows to check on; the run's held-out rows if unset")
-    min_agreement: float = Field(0.95, ge=0, le=1, description="refuse below this share of unchanged labels")
-    max_loss: float = Field(0.005, ge=0, description="refuse if the score falls by more")
+    backend: Literal["onnx", "onnx-int8"] = Field(default="onnx", description="onnx or onnx-int8")
+    input: UserPath | None = Field(
+        default=None, description="labelled rows to check on; the run's held-out rows if unset"
+    )
+    min_agreement: float = Field(default=0.95, ge=0, le=1, description="refuse below this share of unchanged labels")
+    max_loss: float = Field(default=0.005, ge=0, description="refuse if the score falls by more")
     data: FileOptions = FileOptions()
 
 

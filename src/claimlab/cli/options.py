@@ -18,24 +18,28 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class CommonOptions(Settings):
-    cache: UserPath | None = Field(None, description="the cache's folder")
+    cache: UserPath | None = Field(default=None, description="the cache's folder")
     # Only training logs or draws at random. These are taken so that one set of keys serves every command.
     logger: Literal["none"] = "none"
     seed: int = 0
 
 
 class ArchiveOptions(Settings):
-    archive: str | None = Field(None, description="read this archive")
+    archive: str | None = Field(default=None, description="read this archive")
 
 
 class HardwareOptions(Settings):
-    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = Field("auto", description="auto, cpu, cuda or mps")
-    precision: Literal["auto", "32", "32-true", "bf16", "bf16-mixed"] = Field("auto", description="auto, 32 or bf16")
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = Field(
+        default="auto", description="auto, cpu, cuda or mps"
+    )
+    precision: Literal["auto", "32", "32-true", "bf16", "bf16-mixed"] = Field(
+        default="auto", description="auto, 32 or bf16"
+    )
 
 
 class FileOptions(Settings):
-    columns: Columns = Field(Columns(), description="name a column: .id, .text, .label or .evidence")
-    encoding: str | None = Field(None, description="the file's encoding, if it is not UTF-8")
+    columns: Columns = Field(default=Columns(), description="name a column: .id, .text, .label or .evidence")
+    encoding: str | None = Field(default=None, description="the file's encoding, if it is not UTF-8")
 
     def for_model(self, model: Model) -> DataSettings:
         """Columns are found anew in each file, but a model with no archive needs its evidence column."""
@@ -46,11 +50,11 @@ class FileOptions(Settings):
 
 
 class ModelOptions(CommonOptions):
-    backend: Backend = Field("torch", description="torch, onnx or onnx-int8")
+    backend: Backend = Field(default="torch", description="torch, onnx or onnx-int8")
     evidence: ArchiveOptions = ArchiveOptions()
     trainer: HardwareOptions = HardwareOptions()
-    voters: dict[str, Any] = Field({}, description="change a voter, as in voters.NAME.base_url=URL")
-    ask: dict[str, Any] = Field({}, description="ask.concurrency, ask.max_calls or ask.dry_run")
+    voters: dict[str, Any] = Field(default={}, description="change a voter, as in voters.NAME.base_url=URL")
+    ask: dict[str, Any] = Field(default={}, description="ask.concurrency, ask.max_calls or ask.dry_run")
 
     def load(self, path: Path, with_changes: bool = True) -> Model:
         changes = {"voters": self.voters, "evidence": self.evidence.model_dump(exclude_none=True)}
@@ -61,7 +65,7 @@ class ModelOptions(CommonOptions):
 def _described(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:
     for name, field in kind.model_fields.items():
         if field.description:
-            default = "" if field.is_required() or not isinstance(field.default, str | float) else field.default
+            default = "" if field.is_required() or not isinstance(field.default, str | int | float) else field.default
             yield f"  {f'{prefix}{name}={default}':<26} {field.description}"
         elif isinstance(field.default, BaseModel):
             yield from _described(type(field.default), f"{prefix}{name}.")

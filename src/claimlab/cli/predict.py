@@ -22,12 +22,12 @@ class Options(ModelOptions):
     claimlab predict ckpt=RUN text="Paris is not in France." """
 
     ckpt: UserPath = Field(description="a run's folder, its saved model, or a Lightning .ckpt")
-    input: UserPath | None = Field(None, description="CSV, TSV, JSON Lines or Parquet")
-    text: str | None = Field(None, description="one claim, in place of input")
-    output: UserPath | None = Field(None, description=".csv, .tsv or .jsonl; standard output if unset")
-    format: Format = Field("auto", description="auto, csv, tsv, jsonl, contest, checkthat or fever")
-    subtask: str = Field("1", description="subtaskID, for format=contest")
-    run_id: str = Field("claimlab", description="run_id, for format=checkthat")
+    input: UserPath | None = Field(default=None, description="CSV, TSV, JSON Lines or Parquet")
+    text: str | None = Field(default=None, description="one claim, in place of input")
+    output: UserPath | None = Field(default=None, description=".csv, .tsv or .jsonl; standard output if unset")
+    format: Format = Field(default="auto", description="auto, csv, tsv, jsonl, contest, checkthat or fever")
+    subtask: str = Field(default="1", description="subtaskID, for format=contest")
+    run_id: str = Field(default="claimlab", description="run_id, for format=checkthat")
     data: FileOptions = FileOptions()
 
 

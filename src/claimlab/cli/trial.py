@@ -1,11 +1,9 @@
 """One composed config: to objects, through training, to the terminal."""
 
-import ctypes
 import gc
 import shlex
 import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +19,7 @@ from claimlab.records import ClaimlabError, DryRun
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
 from claimlab.reports.tracking import LoggerSettings
+from claimlab.scorers.memory import trim_heap
 from claimlab.settings import Recipe, flattened, merged, validated
 from claimlab.storage import digest
 from claimlab.training import train_run
@@ -33,7 +32,7 @@ FAILED = -1.0
 def with_demo(values: dict[str, Any]) -> dict[str, Any]:
     if values["data"]["train"]:
         return values
-    log.info("No data.train= was given, so this is the demo. Its data is model-written, and its scores mean nothing.")
+    log.info("No data.train= was given, so this is the demo. Its data is model-written: the scores mean nothing.")
     if values["task"]["name"] == "checkworthy":
         return merged(values, {"data": {"train": str(DEMO / "checkworthy.tsv")}})
     data = {"train": str(DEMO / "claims.csv"), "test": values["data"]["test"] or str(DEMO / "test.csv")}
@@ -51,24 +50,21 @@ def run_trial(config: DictConfig) -> float:
     recipe = validated(Recipe, with_demo(values))
     run = train_run(recipe, Path(out or f"runs/{run_name(recipe)}"), cache, logger)
     print_tables(result_tables(run.metrics, "Held out"))
-    script = Path(sys.argv[0]).with_name("predict.py")
-    program = [sys.executable, str(script)] if sys.argv[0].endswith("train.py") else [sys.argv[0], "predict"]
-    what = (
-        [f"input={recipe.data.test}", "output=predictions.csv"]
-        if recipe.data.test
-        else ["text=Paris is not in France."]
-    )
-    print(
-        f"\nReport: {run.folder / REPORT}\nPredict with:\n  {shlex.join([*_short(program), f'ckpt={run.folder}', *what])}"
-    )
+    print(f"\nReport: {run.folder / REPORT}\nPredict with:\n  {_predict_command(run, recipe.data.test)}")
     return run.metrics["score"]
 
 
-def _short(program: list[str]) -> list[str]:
-    """The program by its bare name, if that is what the shell would find."""
-    name = "python" if program[0] == sys.executable else Path(program[0]).name
-    found = shutil.which(name)
-    return [name, *program[1:]] if found and Path(found).parent == Path(program[0]).parent else program
+def _predict_command(run: Run, test: str | None) -> str:
+    """Started the way that this process was, so that it runs as pasted."""
+    started = Path(sys.argv[0])
+    if started.name == "train.py":
+        program, name, words = sys.executable, "python", [str(started.with_name("predict.py"))]
+    else:
+        program, name, words = sys.argv[0], started.name, ["predict"]
+    if (on_path := shutil.which(name)) and Path(on_path).parent == Path(program).parent:
+        program = name
+    what = [f"input={test}", "output=predictions.csv"] if test else ["text=Paris is not in France."]
+    return shlex.join([program, *words, f"ckpt={run.folder}", *what])
 
 
 def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: LoggerSettings) -> float:
@@ -95,5 +91,4 @@ def _release_memory() -> None:
     """Lightning's objects refer to each other, so only the collector frees a trained model."""
     if "lightning" in sys.modules:
         gc.collect()
-        with suppress(OSError, AttributeError, TypeError):
-            ctypes.CDLL(None).malloc_trim(0)
+        trim_heap()

@@ -58,13 +58,13 @@ def given_evidence(sentences: str | list[str]) -> tuple[Evidence, ...]:
     return tuple(Evidence(GIVEN_PAGE, line, text) for line, text in enumerate(texts))
 
 
-def claim_columns(data: DataSettings, labelled: bool) -> dict[str, Column]:
+def claim_columns(data: DataSettings, labelled: bool | None) -> dict[str, Column]:
     columns = {}
-    for role in USUAL_NAMES if labelled else ("id", "text", "evidence"):
+    for role in USUAL_NAMES if labelled is not False else ("id", "text", "evidence"):
         named = getattr(data.columns, role)
         columns[role] = Column(
             (named,) if named else USUAL_NAMES[role],
-            required=bool(named) or role in ("text", "label"),
+            required=bool(named) or role == "text" or (role == "label" and bool(labelled)),
             cure=f"Name the right one with data.columns.{role}=NAME.",
         )
     return columns
@@ -76,7 +76,7 @@ def _as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _checked_rows(path: Path, data: DataSettings, labelled: bool) -> Iterator[Row]:
+def _checked_rows(path: Path, data: DataSettings, labelled: bool | None) -> Iterator[Row]:
     count = 0
     for count, row in enumerate(read_rows(path, claim_columns(data, labelled), data.encoding), 1):
         if row.fault:
@@ -106,7 +106,8 @@ def _checked_rows(path: Path, data: DataSettings, labelled: bool) -> Iterator[Ro
 
 def _collect(rows: list[Row]) -> Claims:
     def column(role: str) -> Any:
-        return [row.cells[role] for row in rows] if role in rows[0].cells else None
+        whole = all(role in row.cells and (role != "label" or row.cells[role]) for row in rows)
+        return [row.cells[role] for row in rows] if whole else None
 
     return Claims(column("id"), column("text"), column("label"), column("group"), column("evidence"))
 
@@ -115,8 +116,13 @@ def describe(path: Path, row: Row) -> str:
     return f"{path}, line {row.line}: {row.fault}"
 
 
-def read_claims(path: Path | str, data: DataSettings, *, labelled: bool, max_skipped_share: float = 0) -> ClaimFile:
-    """Read a whole file, skipping and naming malformed rows up to a share of it."""
+def read_claims(
+    path: Path | str, data: DataSettings, *, labelled: bool | None, max_skipped_share: float = 0
+) -> ClaimFile:
+    """Read a whole file, skipping and naming malformed rows up to a share of it.
+
+    With `labelled=None`, labels are read if every row has one.
+    """
     path = Path(path)
     rows = list(_checked_rows(path, data, labelled))
     good, skipped = [row for row in rows if not row.fault], [row for row in rows if row.fault]

@@ -54,7 +54,7 @@ class Decision:
 
     @classmethod
     def restore(cls, task: Task, recipe: Recipe, values: dict[str, Any]) -> Self:
-        return cls(task, recipe, **values | {"rule": Rule(**values["rule"])})
+        return cls(task, recipe, values["stacker"], values["biases"], values["temperature"], Rule(**values["rule"]))
 
     def wording(self, case: Case) -> Scores:
         """What the claim alone says."""

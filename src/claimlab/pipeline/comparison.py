@@ -47,7 +47,7 @@ class Leaderboard:
 
 
 def find_runs(paths: Sequence[Path]) -> list[Run]:
-    folders = {}
+    folders: dict[Path, Path] = {}
     for path in paths:
         found = [path] if (path / STATE).is_file() else [state.parent for state in sorted(path.glob(f"*/{STATE}"))]
         if not found:
@@ -76,8 +76,8 @@ def compare(paths: Sequence[Path]) -> Leaderboard:
     for run in finished:
         if (run.metrics["held_out_digest"], run.task) != (first.metrics["held_out_digest"], first.task):
             raise ClaimlabError(
-                f"{first.folder} and {run.folder} were scored on different rows or by different metrics, so they cannot "
-                "be compared. Use the same task, data, folds and data.split_seed."
+                f"{first.folder} and {run.folder} were scored on different rows or by different metrics, so they "
+                "cannot be compared. Use the same task, data, folds and data.split_seed."
             )
     seeds: dict[str, dict[int, Run]] = {}
     for run in finished:

@@ -47,6 +47,7 @@ def read_dataset(recipe: Recipe) -> Dataset:
     parts = [with_task_labels(file, task) for file in files]
     claims = Claims.join(parts)
     notes = [f"Skipped {describe(file.path, row)}" for file in files for row in file.skipped]
+    held_out: dict[str, Ints]
     if data.validation:
         first = len(claims) - len(parts[-1])
         held_out = {"validation": np.arange(first, len(claims))}

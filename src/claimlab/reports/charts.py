@@ -40,7 +40,8 @@ def chart(
     x_ticks, y_ticks = _ticks(min(xs), max(xs)), _ticks(min(ys), max(ys))
     x_range = (-0.5, len(categories) - 0.5) if categories else (x_ticks[0], x_ticks[-1])
     x, y = _scale(*x_range, LEFT, WIDTH - RIGHT), _scale(y_ticks[0], y_ticks[-1], HEIGHT - BOTTOM, TOP)
-    x_labels = list(enumerate(categories)) or [(tick, f"{tick:g}") for tick in x_ticks]
+    x_labels: list[tuple[float, str]] = list(enumerate(categories))
+    x_labels = x_labels or [(tick, f"{tick:g}") for tick in x_ticks]
     return {
         "title": title,
         "x_name": x_name,

@@ -4,7 +4,11 @@ from typing import Any
 
 from claimlab.records import ClaimlabError
 
-AXES = ("encoder.model", "optimizer.lr", "trainer.max_epochs", "blend.weight", "seed")
+# wandb-workspaces takes a dot for nesting, so the keys that it plots are logged a second time without one.
+AXES = {
+    key.replace(".", "_"): key
+    for key in ("encoder.model", "optimizer.lr", "trainer.max_epochs", "blend.weight", "seed")
+}
 
 
 def dashboard(entity: str, project: str) -> Any:
@@ -13,7 +17,7 @@ def dashboard(entity: str, project: str) -> Any:
         from wandb_workspaces.reports import v2 as panels
     except ModuleNotFoundError:
         raise ClaimlabError("The dashboard needs its extra: pip install '.[dashboard]'.") from None
-    columns = [*map(panels.Config, AXES), panels.SummaryMetric("score")]
+    columns: list[Any] = [*map(panels.Config, AXES), panels.SummaryMetric("score")]
     comparison = [
         panels.ParallelCoordinatesPlot(columns=[panels.ParallelCoordinatesPlotColumn(one) for one in columns]),
         panels.BarPlot(title="Score and its 95% interval", metrics=["score_low", "score", "score_high"]),
@@ -23,7 +27,7 @@ def dashboard(entity: str, project: str) -> Any:
         panels.LinePlot(title=name, x="encoder/fold0/step", y=[f"encoder/fold0/{name}"])
         for name in ("train_loss", "val_loss", "val_f1", "lr")
     ]
-    sections = {"Trials": comparison, "Learning curves": curves}
+    sections: dict[str, Any] = {"Trials": comparison, "Learning curves": curves}
     return workspaces.Workspace(
         entity=entity,
         project=project,

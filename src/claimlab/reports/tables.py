@@ -24,7 +24,8 @@ def span(low: float, high: float, sign: str = "") -> str:
 
 
 def difference(summary: dict[str, Any]) -> str:
-    return f"{summary['difference']:+.3f} {span(*summary['difference_interval'], sign='+')}"
+    low, high = summary["difference_interval"]
+    return f"{summary['difference']:+.3f} {span(low, high, '+')}"
 
 
 def systems(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -111,7 +112,7 @@ def leaderboard_tables(board: "Leaderboard") -> list[Table]:
         notes = []
         if board.corrected is not None:
             notes = [
-                f"Selection-corrected {name}: {board.corrected:.3f}. Expect that, not the leader's own score, on new rows.",
+                f"Selection-corrected {name}: {board.corrected:.3f}. Expect that of the leader on new rows.",
                 "Differences are paired, with 95% intervals that hold for all rows of the table at once.",
             ]
         if any(len(one.runs) == 1 for one in board.standings) and len(board.standings) > 1:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from claimlab.pipeline.run_folder import MODEL, Run
 from claimlab.records import ClaimlabError
+from claimlab.reports.dashboard import AXES
 from claimlab.reports.pages import worst_errors
 from claimlab.scorers.protocol import CurvePoint
 from claimlab.settings import Settings
@@ -25,7 +26,7 @@ class LoggerSettings(Settings):
 
 
 def headline_figures(metrics: dict[str, Any]) -> dict[str, float]:
-    figures = {
+    figures: dict[str, float] = {
         key: metrics[key] for key in ("score", "accuracy", "points", "seconds", "training_seconds") if key in metrics
     }
     figures |= {
@@ -55,7 +56,7 @@ class LightningTracker(Tracker):
         from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 
         try:
-            self.logger = CSVLogger(folder, "csv") if kind == "csv" else TensorBoardLogger(folder, "tensorboard")
+            self.logger: Any = CSVLogger(folder, "csv") if kind == "csv" else TensorBoardLogger(folder, "tensorboard")
         except ModuleNotFoundError:
             raise ClaimlabError("logger=tensorboard needs its extra: pip install '.[tensorboard]'.") from None
         self.logger.log_hyperparams(config)
@@ -95,7 +96,7 @@ class WandbTracker(Tracker):
                 group=settings.group or (sweep.absolute().name if sweep else None),
                 name=settings.name or folder.absolute().name,
                 tags=settings.tags or None,
-                config=config,
+                config=config | {alias: config[key] for alias, key in AXES.items()},
                 dir=os.environ.get("WANDB_DIR") or sweep or folder,
                 mode=mode,
                 reinit="create_new",

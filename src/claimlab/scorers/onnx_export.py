@@ -31,7 +31,7 @@ def export_network(folder: Path, file: Path, int8: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         plain = Path(scratch) / "plain.onnx" if int8 else file
         inputs = (ids, mask, torch.zeros_like(ids))
-        torch.onnx.export(model, inputs, str(plain), input_names=ONNX_INPUTS, dynamic_axes=axes, dynamo=False)
+        torch.onnx.export(model, inputs, str(plain), input_names=list(ONNX_INPUTS), dynamic_axes=axes, dynamo=False)
         if int8:
             logging.disable(logging.WARNING)  # The quantiser writes advice to the root logger.
             try:

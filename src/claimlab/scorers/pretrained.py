@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tokenizers import Tokenizer
+
 from claimlab.records import ClaimlabError
 from claimlab.storage import digest, file_digest, read_json
 
@@ -32,23 +34,23 @@ def _unavailable(model: str, error: Exception) -> ClaimlabError:
     )
 
 
-def _config_file(model: str) -> Path:
+def _file(model: str, name: str = "config.json") -> Path:
     if Path(model).is_dir():
-        if not (Path(model) / "config.json").is_file():
-            raise _unavailable(model, FileNotFoundError("the folder has no config.json"))
-        return Path(model) / "config.json"
+        if not (Path(model) / name).is_file():
+            raise _unavailable(model, FileNotFoundError(f"the folder has no {name}"))
+        return Path(model) / name
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        cached = try_to_load_from_cache(model, "config.json")
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, "config.json"))
+        cached = try_to_load_from_cache(model, name)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
     except Exception as error:
         raise _unavailable(model, error) from error
 
 
 def revision(model: str) -> str:
     """The hub commit in use, or the digest of a local folder's files."""
-    folder = _config_file(model).parent
+    folder = _file(model).parent
     if not Path(model).is_dir():
         return folder.name
     return digest({path.name: file_digest(path) for path in folder.iterdir() if path.is_file()})
@@ -62,9 +64,14 @@ def longest_input(config: dict[str, Any]) -> int:
 
 def position_limit(model: str) -> int:
     try:
-        return longest_input(read_json(_config_file(model)))
+        return longest_input(read_json(_file(model)))
     except ValueError as error:
         raise _unavailable(model, error) from error
+
+
+def pretrained_tokenizer(model: str) -> Tokenizer:
+    """The tokenizer alone, without importing transformers."""
+    return Tokenizer.from_file(str(_file(model, "tokenizer.json")))
 
 
 def source_arguments(model: str) -> dict[str, Any]:

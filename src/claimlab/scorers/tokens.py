@@ -45,7 +45,8 @@ def tokenize(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int) -> 
     tokenizer.enable_truncation(max_tokens)
     # A "[SEP]" typed in a claim is text, not a separator.
     tokenizer.encode_special_tokens = True
-    ids, types, lengths, rows_cut = [], [], [], 0
+    ids, types, rows_cut = [], [], 0
+    lengths: list[int] = []
     for start in range(0, len(inputs), ROWS_PER_CALL):
         encodings = tokenizer.encode_batch_fast(list(inputs[start : start + ROWS_PER_CALL]))
         ids.append(np.fromiter(chain.from_iterable(row.ids for row in encodings), np.int32))

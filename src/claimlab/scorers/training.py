@@ -16,6 +16,7 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError
 from claimlab.scorers.datamodule import ClaimsDataModule
+from claimlab.scorers.memory import trim_heap
 from claimlab.scorers.module import ClaimClassifier
 from claimlab.scorers.protocol import CurvePoint, Workshop
 from claimlab.scorers.runtime import Runtime
@@ -81,11 +82,12 @@ class Curve(Callback):
         if self.step % max(1, self.total // POINTS_PER_CURVE) == 0 or self.step == self.total:
             self._add(trainer, {"train_loss": torch.stack(self.losses).mean().item(), "lr": self.lr})
             self.losses = []
+            trim_heap()
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._add(trainer, {name: value.item() for name, value in trainer.callback_metrics.items()})
 
-    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.bar.close()
         if trainer.is_global_zero:
             write_json(self.folder / CURVE, self.points)
@@ -107,10 +109,16 @@ class Checkpoints(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         due = trainer.global_step >= self.saved_step + self.settings.every_steps
-        loop = trainer.fit_loop.epoch_loop
+        done = trainer.fit_loop.epoch_loop.batch_idx + 1
+        in_all = trainer.fit_loop.epoch_loop.total_batch_idx + 1
+        validates = (done if trainer.check_val_every_n_epoch else in_all) % (trainer.val_check_batch or math.inf) == 0
         # Lightning resumes exactly only from within an epoch, and not between a step and its validation.
-        inside = loop.batch_idx + 1 < trainer.num_training_batches and (loop.batch_idx + 1) % trainer.val_check_batch
-        if due and inside and (loop.batch_idx + 1) % trainer.accumulate_grad_batches == 0:
+        if (
+            due
+            and done < trainer.num_training_batches
+            and not validates
+            and done % trainer.accumulate_grad_batches == 0
+        ):
             self.saved_step = trainer.global_step
             _save(trainer, self.folder / RESUME, weights_only=False)
 
@@ -130,7 +138,7 @@ def build_trainer(settings: TrainerSettings, runtime: Runtime, callbacks: list[C
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.ERROR)
     logging.getLogger("lightning.fabric").setLevel(logging.ERROR)
-    arguments = settings.model_dump() | {"accelerator": runtime.device, "precision": runtime.precision}
+    arguments: dict[str, Any] = settings.model_dump() | {"accelerator": runtime.device, "precision": runtime.precision}
     allowed = set(inspect.signature(Trainer).parameters) - {"callbacks", "plugins", "logger", "num_nodes"}
     if unknown := set(arguments) - allowed:
         raise ClaimlabError(f"trainer.{unknown.pop()} is not an argument of Lightning's Trainer that can be set here.")
@@ -167,7 +175,6 @@ def train(
         stopping = EarlyStopping(monitor, patience=checkpoint.patience, mode=mode, check_on_train_epoch_end=False)
         callbacks.append(stopping)
     # The curve is written last, so with it there, training had finished.
-    callbacks.reverse()
     if not (folder / CURVE).exists():
         resume = folder / RESUME if _opens(folder / RESUME) else None
         if resume:

@@ -1,0 +1,173 @@
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support import CLAIMS, PAGES, ROOT, TEST, WORTHY, fitted_scorers, metrics, read_csv, read_jsonl, run
+
+import claimlab
+from claimlab.cli.main import COMMANDS
+
+AWKWARD = "l'été (1), a=b ~ ${x} [y]"
+
+
+def test_the_printed_command_runs_as_pasted_with_awkward_paths(tiny_arguments, tmp_path):
+    folder = tmp_path / AWKWARD
+    folder.mkdir()
+    files = [f"data.train={shutil.copy(CLAIMS, folder)}", f"data.test={shutil.copy(TEST, folder)}"]
+    out, err = run("train.py", *tiny_arguments, *files, f"out={AWKWARD}/run", "logger=csv", cwd=tmp_path)
+    assert "macro-F1" in out and "training" in err and "Warning" not in err
+    subprocess.run(out.splitlines()[-1], shell=True, check=True, cwd=tmp_path)
+    assert read_csv(tmp_path / "predictions.csv") == read_csv(folder / "run/test_predictions.csv")
+    assert not [path for path in (folder / "run").rglob("*") if "=" in path.name]
+    assert float(read_csv(folder / "run/csv/version_0/metrics.csv")[-1]["score"]) == metrics(folder / "run")["score"]
+
+
+@pytest.mark.parametrize("text", [AWKWARD, "${oc.env:HOME}", "???", "null", '"Quoted"', "[bold]a,b[/x]", "1e3"])
+def test_a_claim_needs_only_the_shells_quoting(cli, plain_run, text):
+    assert json.loads(cli("predict", f"ckpt={plain_run}", f"text={text}", "format=jsonl").out)["text"] == text
+    assert text in cli("predict", f"ckpt={plain_run}", f"text={text}").out
+
+
+def test_outputs_keep_order_ids_and_text(cli, reader_run, tmp_path):
+    (tmp_path / "in.csv").write_text("ID;Statement\n1384982948093513728;=1+1\n007;Paris is a city.\n007;-NA\n")
+    ids, predict = ["1384982948093513728", "007", "007"], partial(cli, "predict", f"ckpt={reader_run}", "input=in.csv")
+    assert predict("output=out.csv").out == ""
+    rows = read_csv("out.csv")
+    assert [(row["id"], row["text"]) for row in rows] == list(
+        zip(ids, ["'=1+1", "Paris is a city.", "'-NA"], strict=True)
+    )
+    assert list(rows[0]) == [
+        "id",
+        "label",
+        "confidence",
+        "p_SUPPORTS",
+        "p_REFUTES",
+        "p_NOT ENOUGH INFO",
+        "basis",
+        "text",
+    ]
+    predict("output=contest.csv", "format=contest")
+    assert read_csv("contest.csv") == [{"id": row["id"], "subtaskID": "1", "label": row["label"]} for row in rows]
+    predict("output=fever.jsonl", "format=fever")
+    fever = read_jsonl("fever.jsonl")
+    assert (fever[0]["id"], fever[1]["id"]) == (1384982948093513728, "007")
+    assert ["Paris", 0] in fever[1]["predicted_evidence"]
+
+
+def test_a_bad_row_leaves_the_old_output_whole(cli, plain_run, tmp_path):
+    (tmp_path / "in.csv").write_text("id,claim\n" + "1,Paris\n" * 5000 + "2,a,b\n")
+    (tmp_path / "out.csv").write_text("old")
+    with pytest.raises(SystemExit, match="in.csv, line 5002"):
+        cli("predict", f"ckpt={plain_run}", "input=in.csv", "output=out.csv")
+    assert (sorted(os.listdir(tmp_path)), (tmp_path / "out.csv").read_text()) == (["in.csv", "out.csv"], "old")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("optimizer.lrr=1", "optimizer.lrr"),
+        ("+optimizer.lrr=1", "no setting optimizer.lrr"),
+        ("trainer.max_epoch=1", "trainer.max_epoch is not an argument"),
+        ("optimizer.lr=-1", "optimizer.lr=-1: .*greater than 0"),
+        ("blend.weight=1.5", "blend.weight=1.5"),
+        ("blend.weight=0.5,0.7", "multirun"),
+        ("folds=[5]", "folds must be"),
+        ("encoder=bart", "Available options.*minilm"),
+        ("encoder.model=./nowhere", "'./nowhere' could not be loaded"),
+        ("encoder.max_tokens=500", "at most 160 tokens"),
+        ("reader=nli_minilm", "reader needs evidence.archive"),
+        ("data.test=absent.csv", "absent.csv is not there"),
+        ("evidence.archive=absent.csv", "absent.csv is not there"),
+    ],
+)
+def test_a_mistake_fails_before_any_training(cli, tiny_arguments, tmp_path, mistake, message):
+    with pytest.raises(SystemExit, match=message):
+        cli("train", *tiny_arguments, "logger=none", mistake)
+    assert not fitted_scorers(tmp_path / "cache")
+
+
+def test_checkworthiness_joins_files_validates_on_another_and_submits(cli, tiny_arguments, tmp_path):
+    header, *rows = WORTHY.read_text().splitlines(keepends=True)
+    for name, part in {"a": rows[:40], "b": rows[40:75], "dev": rows[75:]}.items():
+        (tmp_path / f"{name}.tsv").write_text(header + "".join(part))
+    data = ["data.train=[a.tsv,b.tsv]", "data.validation=dev.tsv", "checkpoint.keep=best_f1"]
+    out = cli("train", *tiny_arguments, "task=checkworthy", *data, "logger=tensorboard", "out=run").out
+    assert "F1 of Yes" in out and "always Yes" in out and "picked on the rows that score it" in out
+    assert (metrics("run")["rows"], metrics("run")["metric"]) == (25, "f1")
+    assert list((tmp_path / "run/tensorboard").rglob("events.*"))
+    cli("predict", "ckpt=run", "input=dev.tsv", "output=task1_english.tsv", "format=checkthat", "run_id=mine")
+    submitted = read_csv("task1_english.tsv", "\t")
+    assert (list(submitted[0]), submitted[0]["run_id"], len(submitted)) == (["id", "class_label", "run_id"], "mine", 25)
+
+
+def test_evaluate_gives_the_fever_score(cli, reader_run, tmp_path):
+    texts = ["Paris is a capital city.", "Rome is a capital city."]
+    said = [verdict.label for verdict in claimlab.load(reader_run).predict(texts)]
+    gold = [[[[1, 2, "Paris", 0]]], [[[1, 2, "Elsewhere", 9]]]]
+    rows = ({"id": n, "claim": texts[n], "label": said[n], "evidence": gold[n]} for n in range(2))
+    (tmp_path / "dev.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "FEVER score" in cli("evaluate", f"ckpt={reader_run}", "input=dev.jsonl", "output=f.json").out
+    figures = json.loads((tmp_path / "f.json").read_text())["fever"]
+    assert (figures["label_accuracy"], figures["evidence_recall"]) == (1, 0.5)
+
+
+def test_fever_is_downloaded_once(cli, tmp_path):
+    (tmp_path / "site").mkdir()
+    rows = [json.dumps(row | {"verifiable": row["label"]}) for row in read_csv(CLAIMS)]
+    (tmp_path / "site/train.jsonl").write_text("\n".join(rows[:150]))
+    (tmp_path / "site/shared_task_dev.jsonl").write_text("\n".join(rows[150:]))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        url = f"data.url=http://127.0.0.1:{site.server_port}"
+        train = partial(cli, "train", "data=fever", url, "encoder=none", "linear=words_characters", "logger=none")
+        train("out=first")
+        with pytest.raises(SystemExit, match="could not be downloaded.*404"):
+            train("data.validation=absent.jsonl")
+        site.shutdown()
+    train("out=second")
+    assert metrics("first")["rows"] == metrics("second")["rows"] == 35
+
+
+def test_clearing_the_cache_spares_models_and_other_files(cli, tiny_arguments, tmp_path):
+    cli("train", *tiny_arguments, "logger=none", "out=run", f"evidence.archive={PAGES}")
+    (tmp_path / "cache/notes.txt").write_text("mine")
+    assert float(cli("cache", "cache=cache").out.split()[-2]) > 0
+    assert float(cli("cache", "clear", "cache=cache").out.split()[-2]) == 0
+    assert os.listdir(tmp_path / "cache") == ["notes.txt"]
+    assert "[Paris, line 0]" in cli("predict", "ckpt=run", "text=Paris is big.").out
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_loads_no_heavy_library(command):
+    heavy = "{'torch', 'lightning', 'transformers', 'sklearn', 'wandb'}"
+    script = f"import atexit, sys; atexit.register(lambda: print({heavy} & set(sys.modules))); "
+    script += "from claimlab.cli.main import main; main()"
+    out = subprocess.run(
+        [sys.executable, "-c", script, command, "--help"], capture_output=True, text=True, check=True
+    ).stdout
+    assert f"claimlab {command}" in out and out.endswith("set()\n")
+    assert command != "train" or "encoder: minilm, minilm_l12" in out
+
+
+def test_an_installed_wheel_sweeps_and_predicts_in_an_empty_folder(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    (tmp_path / "empty").mkdir()
+
+    def installed(arguments):
+        script = "import claimlab.cli.main as cli; cli.main(); print(cli.__file__)"
+        options = {"cwd": tmp_path / "empty", "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}, "text": True}
+        return subprocess.check_output([sys.executable, "-c", script, *shlex.split(arguments)], **options)
+
+    out = installed("train -m sweeps=seeds task=checkworthy encoder=none linear=words_characters logger=none out=s")
+    assert "Leaderboard" in out and str(tmp_path / "site") in out
+    trial = next((tmp_path / "empty/s").glob("*/model"))
+    assert installed(f"predict ckpt={trial} 'text=Lima is the capital of Peru.'").startswith("Yes")

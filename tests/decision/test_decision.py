@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from claimlab.decision.calibrate import fit_biases, fit_temperature
+from claimlab.decision.combine import blend, fuse
+from claimlab.decision.crossfit import cross_fit
+from claimlab.decision.decide import Case, Decision
+from claimlab.decision.vote import ABSTAINED, Poll, Rule
+from claimlab.records import VERIFICATION_LABELS, Claims, Evidence, Scores, Task, softmax
+from claimlab.settings import Recipe
+
+TASK, WORTHY = Task(VERIFICATION_LABELS), Task(("No", "Yes"), "f1", "Yes")
+
+
+def scores(probabilities, scored=None, task=TASK):
+    ids = list(map(str, range(len(probabilities))))
+    return Scores.of(ids, task.labels, probabilities if scored is None else probabilities[scored], scored)
+
+
+def evidence_case(random, rows=600):
+    """Wording is noise, and NLI knows the truth wherever there is evidence."""
+    truth, covered = random.integers(0, 3, rows), random.random(rows) < 0.6
+    nli = scores(softmax(3 * np.eye(3)[truth] + random.normal(size=(rows, 3))), covered)
+    evidence = [(Evidence("P", 0, "text"),) * int(found) for found in covered]
+    claims = Claims(nli.ids, nli.ids, [TASK.labels[index] for index in truth], evidence=evidence)
+    return Case(claims, {"linear": scores(random.dirichlet([9] * 3, rows)), "nli": nli}), truth, covered
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("join", [blend, fuse])
+def test_joining_gives_probabilities_and_leaves_abstentions_alone(join, seed):
+    random = np.random.default_rng(seed)
+    scored = random.random(40) < 0.5
+    base, other = scores(random.dirichlet([1] * 3, 40)), scores(random.dirichlet([0.1] * 3, 40), scored)
+    joined = join(base, other, random.uniform(0.1, 1)).probabilities
+    assert joined.sum(axis=1) == pytest.approx(1)
+    assert (joined[~scored] == base.probabilities[~scored]).all()
+    assert not np.allclose(joined[scored], base.probabilities[scored])
+    assert join(base, other, 0).probabilities == pytest.approx(base.probabilities, abs=1e-6)
+
+
+def test_the_blend_weight_is_the_encoders_share():
+    parts = {"linear": scores(np.array([[1.0, 0, 0]])), "encoder": scores(np.array([[0, 1.0, 0]]))}
+    [verdict] = Decision(TASK, Recipe()).decide(Case(Claims.from_texts(["a"]), parts))
+    assert list(verdict.probabilities.values()) == pytest.approx([0.3, 0.7, 0])
+    assert (verdict.label, verdict.basis) == ("REFUTES", "wording")
+
+
+def test_the_stacker_uses_evidence_and_leaves_other_claims_alone():
+    case, truth, covered = evidence_case(np.random.default_rng(0))
+    result = cross_fit(Decision(TASK, Recipe(evidence={"archive": "a"})), case, np.arange(len(truth)), None)
+    assert np.mean(result.before_votes.predicted[covered] == truth[covered]) > 0.9
+    assert (result.before_votes.probabilities[~covered] == case.scores["linear"].probabilities[~covered]).all()
+    assert [verdict.basis == "evidence" for verdict in result.verdicts] == covered.tolist()
+
+
+def test_a_rows_own_label_never_moves_its_verdict():
+    case, truth, covered = evidence_case(np.random.default_rng(1), 100)
+    recipe = Recipe(evidence={"archive": "a"}, blend={"bias": True}, gate={"calibrate": True})
+    row, labels = int(covered.argmax()), list(case.claims.labels)
+    labels[row] = TASK.labels[(truth[row] + 1) % 3]
+    cases = case, replace(case, claims=replace(case.claims, labels=labels))
+    before, after = (cross_fit(Decision(TASK, recipe), one, np.arange(100), None).verdicts for one in cases)
+    assert before[row] == after[row]
+    assert before != after
+
+
+def test_biases_and_temperature_undo_a_known_distortion():
+    random = np.random.default_rng(0)
+    logits = random.normal(size=(6000, 3)) * 2
+    truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    biases = fit_biases(TASK, scores(softmax(logits + [1.5, 0, 0])), truth)
+    assert biases[0] - biases[1:].mean() == pytest.approx(-1.5, abs=0.3)
+    assert fit_temperature(scores(softmax(logits * 1.5)), truth) == pytest.approx(1.5, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_vote_rules_match_their_definitions(seed):
+    random = np.random.default_rng(seed)
+    ballots, fallback = random.integers(ABSTAINED, 2, (80, 4)), random.integers(0, 2, 80)
+    poll = Poll(ballots, (random.random(80) < 0.7) & (ballots != ABSTAINED).any(axis=1), fallback)
+    yes, no = (ballots == 1).sum(axis=1), (ballots == 0).sum(axis=1)
+    expected = [
+        (Rule("majority"), np.where(yes == no, fallback, yes > no)),
+        (Rule("inclusive"), yes >= 1),
+        (Rule("k_of_n", 3), yes >= 3),
+        (Rule("f1_weighted", weights=[1, 1, 1, 1], threshold=0.6), yes > 0.6 * (yes + no)),
+        (Rule("none"), fallback),
+    ]
+    for rule, said in expected:
+        assert (rule.apply(WORTHY, poll) == np.where(poll.sent, said, fallback)).all(), rule
+
+
+@pytest.mark.parametrize(("voter_accuracy", "keeps_classifier"), [(0.4, True), (0.95, False)])
+def test_auto_keeps_the_classifier_unless_voters_help(voter_accuracy, keeps_classifier):
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 800)
+    *voters, classifier = (np.where(random.random(800) < p, truth, 1 - truth) for p in [voter_accuracy] * 3 + [0.85])
+    poll = Poll(np.column_stack([*voters, classifier]), np.ones(800, dtype=bool), classifier)
+    assert (Rule("auto").fit(WORTHY, poll, truth).name == "none") == keeps_classifier
+    assert Rule("f1_weighted").fit(WORTHY, poll, truth).weights == pytest.approx(
+        [voter_accuracy] * 3 + [0.85], abs=0.07
+    )
