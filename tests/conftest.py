@@ -89,6 +89,7 @@ def worthy():
         "data": {"train": WORTHY},
         "encoder": {"model": None},
         "linear": {"embedding": None},
+        "blend": {"bias": False},
     }
 
 

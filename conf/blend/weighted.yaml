@@ -1,3 +1,2 @@
 weight: 0.7  # the encoder's share
-# With two labels the bias is the decision threshold, which F1 of one label needs.
-bias: ${if_set:${task.positive},true,false}
+bias: auto  # on for the F1 of one label, where it is the decision threshold

@@ -142,13 +142,18 @@ class EncoderSettings(Settings):
     packed: bool = True
 
 
+class ReaderOptimizerSettings(OptimizerSettings):
+    warmup: Share = 0.1
+
+
 class ReaderSettings(EncoderSettings):
     model: str | None = None
     max_tokens: TokenLimit = 128
     sentences: PositiveInt = 2
     max_epochs: PositiveInt = 1
+    batch_size: PositiveInt = 16
     weight: Share = 0.7
-    optimizer: OptimizerSettings = OptimizerSettings()
+    optimizer: ReaderOptimizerSettings = ReaderOptimizerSettings()
 
 
 class TrainerSettings(Settings):
@@ -177,7 +182,8 @@ class CheckpointSettings(Settings):
 
 class BlendSettings(Settings):
     weight: Share = 0.7
-    bias: bool = False
+    # `auto` fits them only for the F1 of one label, where they are the decision threshold.
+    bias: bool | Literal["auto"] = "auto"
 
 
 class EvidenceSettings(Settings):

@@ -171,8 +171,10 @@ def records(run_records, kind):
     return [record[kind] for record in run_records if kind in record]
 
 
-def test_each_trial_is_its_own_wandb_run(tiny_arguments, tmp_path):
-    no_login = {"WANDB_MODE": "", "WANDB_API_KEY": "", "NETRC": str(tmp_path / "none")}
+def test_each_trial_is_its_own_wandb_run(tiny_arguments, tmp_path, monkeypatch):
+    for name in ("WANDB_MODE", "WANDB_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    no_login = {"NETRC": str(tmp_path / "none")}
     sweep = ["-m", "encoder.max_tokens=24,32,500", "out=group"]
     run("train.py", *tiny_arguments, *sweep, cwd=tmp_path, env=no_login, stdin=subprocess.DEVNULL)
     runs = wandb_runs(tmp_path / "group/wandb")
@@ -180,7 +182,7 @@ def test_each_trial_is_its_own_wandb_run(tiny_arguments, tmp_path):
     assert (len({one["run_id"] for one in starts}), {one["run_group"] for one in starts}) == (3, {"group"})
     assert sorted(records(one, "exit")[0].get("exit_code", 0) for one in runs) == [0, 0, 1]
     for one, begun in zip(runs, starts, strict=True):
-        config = {item["key"]: json.loads(item["value_json"]) for item in begun["config"]["update"]}
+        config = begun["config"]["update"]
         assert config["optimizer_lr"] == config["optimizer.lr"]
         if config["encoder.max_tokens"] != 500:
             items = [item for record in records(one, "history") for item in record["item"]]

@@ -136,7 +136,7 @@ def test_dry_run_budget_and_a_wider_gate_pay_only_for_new_rows(cascade, server):
     with pytest.raises(ClaimlabError, match="max_calls=5 is spent, with 15 rows left"):
         cascade(max_calls=5, concurrency=4)
     assert len(server.requests) == 5
-    assert 0 < cascade("narrow", gate=0.8)["votes"]["share_sent"] < 1
+    assert 0 < cascade("narrow", gate=0.9)["votes"]["share_sent"] < 1
     cascade()
     assert len(server.requests) == 20
 

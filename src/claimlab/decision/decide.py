@@ -91,7 +91,8 @@ class Decision:
             balance = len(truth) / (len(self.task.labels) * np.bincount(truth)[truth])
             features, base = stacker_features(case.scores, case.claims), self._blended(case).log()[covered]
             fitted = replace(fitted, stacker=fit_stacker(features, base, truth[covered], balance[covered]).tolist())
-        if recipe.blend.bias and recipe.has_classifier:
+        biased = self.task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
+        if biased and recipe.has_classifier:
             fitted = replace(fitted, biases=fit_biases(self.task, fitted.classify(case), truth).tolist())
         if recipe.gate.calibrate and recipe.has_classifier:
             fitted = replace(fitted, temperature=fit_temperature(fitted.classify(case), truth))

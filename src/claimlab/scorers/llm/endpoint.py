@@ -56,7 +56,7 @@ class Endpoint:
             except openai.APIConnectionError:
                 trouble, wait = "cannot be reached, or timed out", 0.25 * 2**attempt
             except openai.APIStatusError as error:
-                if error.status_code == 400 and any(mark in str(error).lower() for mark in _PASSAGE_REFUSED):
+                if error.status_code == 400 and any(mark in f"{error} {error.body}".lower() for mark in _PASSAGE_REFUSED):
                     return None
                 self._stop_unless_passing(error)
                 told = _retry_after(error.response.headers)
@@ -72,7 +72,7 @@ class Endpoint:
         raise self._fault(f"{trouble}. Run the same command again later.")
 
     def _stop_unless_passing(self, error: openai.APIStatusError) -> None:
-        status, said = error.status_code, str(error).replace(self.key or "\0", "***")
+        status, said = error.status_code, f"{error.status_code} {error.body}".replace(self.key or "\0", "***")
         if status in (401, 403):
             raise self._fault(f"refused the key. Check {self.voter.api_key_env or 'api_key_env'}.") from None
         if status == 402 or (status == 429 and any(mark in said.lower() for mark in _OUT_OF_QUOTA)):

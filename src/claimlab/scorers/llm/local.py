@@ -73,7 +73,7 @@ class LocalModel:
                 past = copy.deepcopy(question)
                 past.batch_repeat_interleave(len(batch))
                 tails = self._tensor([rows[row][shared:] for row in batch])
-                logits = self.model(tails, past_key_values=past, logits_to_keep=1).logits[:, -1, letters]
+                logits = self.model(tails, cache=past, logits_to_keep=1).logits[:, -1, letters]
                 for row, probabilities in zip(batch, logits.float().softmax(-1).tolist(), strict=True):
                     answers[row] = probabilities
         return answers

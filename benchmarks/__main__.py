@@ -1,0 +1,10 @@
+"""Run every benchmark, or the named ones: python -m benchmarks [NAME ...]"""
+
+import subprocess
+import sys
+
+NAMES = ("training", "prediction", "streaming", "scaling", "index", "retrieval", "label_errors")
+
+for name in sys.argv[1:] or NAMES:
+    print(f"\n## {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

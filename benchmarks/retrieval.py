@@ -1,0 +1,45 @@
+"""Recall of gold sentences on fold 0 of the contest data, and nDCG@10 of SciFact's abstracts."""
+
+import json
+
+import numpy as np
+
+from benchmarks.common import DATA, fold_zero, row, timed
+from claimlab.cache import Cache
+from claimlab.data.gold import read_gold
+from claimlab.evaluation.bootstrap import share_with_interval
+from claimlab.evaluation.retrieval import address, ndcg, recalled
+from claimlab.evidence.index import Index
+from claimlab.evidence.retrieval import bm25_sentences
+from claimlab.pipeline.research import Researcher
+from claimlab.scorers.runtime import Runtime
+from claimlab.settings import Recipe
+
+METHODS = {"subject": {"method": "subject"}, "bm25": {}, "rerank": {"reranker": "cross-encoder/ms-marco-MiniLM-L6-v2"}}
+
+
+def with_interval(values):
+    estimate = share_with_interval(values)
+    return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
+
+
+gold, held = read_gold(DATA / "contest/train_gold_evidence.jsonl"), fold_zero()[2]
+claims = held.take(np.flatnonzero([key in gold for key in held.ids]))
+row(f"evidence=, {len(claims)} claims", "recall@1", "recall@2", "recall@5", "ms per claim")
+for name, settings in METHODS.items():
+    evidence = settings | {"archive": str(DATA / "contest/wiki_pages.csv")}
+    researcher = Researcher.build(Recipe.model_validate({"evidence": evidence, "fusion": {"method": "none"}}), Runtime(), Cache())
+    seconds, found = timed(lambda researcher=researcher: researcher.retrieve(claims).found)
+    cited = {key: [address(one.page, one.line) for one in some] for key, some in zip(claims.ids, found, strict=True)}
+    recalls = (with_interval([float(recalled(cited[key], gold[key], k)) for key in cited]) for k in (1, 2, 5))
+    row(name, *recalls, seconds / len(claims) * 1000)
+
+index = Index.of(DATA / "scifact/corpus.jsonl", Cache())
+queries = [json.loads(line) for line in (DATA / "scifact/claims_train.jsonl").read_text().splitlines()]
+rankings = {
+    "pages": lambda claim: [page.id for _, page in index.search(claim, 10)],
+    "pages by their best sentence": lambda claim: list(dict.fromkeys(one.page for one in bm25_sentences(index, claim, 0))),
+}
+for name, ranking in rankings.items():
+    row(f"SciFact nDCG@10, {name}", with_interval([ndcg(ranking(q["claim"]), set(map(str, q["cited_doc_ids"])), 10) for q in queries]))
+row("SciFact claims with evidence by default", np.mean([bool(bm25_sentences(index, q["claim"], Recipe().evidence.min_overlap)) for q in queries]))

@@ -1,0 +1,172 @@
+"""Seconds per training step: claimlab beside the usual loop and Hugging Face's Trainer.
+
+By default each contender takes one pass over a sample. `--full` trains the whole recipe for three seeds, with F1.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from torch.nn import functional
+from transformers import AutoModel, AutoTokenizer, DataCollatorWithPadding, Trainer, TrainerCallback, TrainingArguments
+
+from benchmarks.common import DATA, fold_zero, row, timed
+from claimlab.cache import Cache
+from claimlab.evaluation.metrics import metric
+from claimlab.pipeline.research import Researcher
+from claimlab.scorers.encoder import EncoderScorer, premise
+from claimlab.scorers.network import Network
+from claimlab.scorers.protocol import Workshop
+from claimlab.scorers.runtime import Runtime
+from claimlab.settings import MINILM, EncoderSettings, Recipe, TrainerSettings
+
+READER = "cross-encoder/nli-MiniLM2-L6-H768"
+TASK, TRAIN, HELD = fold_zero()
+
+
+class Usual(torch.nn.Module):
+    def __init__(self, name, truth):
+        super().__init__()
+        self.encoder, self.tokenizer = AutoModel.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+        self.head = torch.nn.Linear(self.encoder.config.hidden_size, 3)
+        self.weights = torch.tensor(len(truth) / (3 * np.bincount(truth)), dtype=torch.float32)
+
+    def forward(self, input_ids, attention_mask, labels=None, token_type_ids=None):
+        mask = attention_mask[..., None]
+        logits = self.head((self.encoder(input_ids, attention_mask).last_hidden_state * mask).sum(1) / mask.sum(1))
+        return {"logits": logits} if labels is None else {"loss": functional.cross_entropy(logits.float(), labels, self.weights)}
+
+    def batch(self, inputs, max_tokens):
+        return self.tokenizer(inputs, padding=True, truncation=True, max_length=max_tokens, return_tensors="pt")
+
+    @torch.inference_mode()
+    def answers(self):
+        self.eval()
+        batches = (self.batch(HELD.texts[at : at + 64], 48) for at in range(0, len(HELD), 64))
+        return np.concatenate([self(**batch)["logits"].argmax(1).numpy() for batch in batches])
+
+
+def inputs_of(claims):
+    return [(premise(found[:2]), text) if found else text for text, found in zip(claims.texts, claims.found, strict=True)]
+
+
+def usual_loop(claims, settings, epochs, seed):
+    """Shuffled batches padded to their longest row, default AdamW, fp32. Returns when each step ended."""
+    torch.manual_seed(seed)
+    truth, inputs, ends = TASK.encode(claims.labels), inputs_of(claims), {}
+    model = Usual(settings.model, truth).train()
+    optimizer = torch.optim.AdamW(model.parameters(), 5e-5, weight_decay=0.01)
+    batches = [rows for _ in range(epochs) for rows in torch.randperm(len(claims)).split(settings.batch_size)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 5e-5, total_steps=len(batches))
+    for step, rows in enumerate(batches, 1):
+        batch = model.batch([inputs[number] for number in rows], settings.max_tokens)
+        model(**batch, labels=torch.tensor(truth)[rows])["loss"].backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        ends[step] = time.perf_counter()
+    return ends, model.answers
+
+
+def hugging_face(claims, settings, epochs, seed, bf16):
+    """Length-grouped batches, fused AdamW, frozen word embeddings, no clipping and no logging."""
+    torch.manual_seed(seed)
+    truth, ends = TASK.encode(claims.labels), {}
+    model = Usual(settings.model, truth)
+    model.encoder.get_input_embeddings().requires_grad_(False)
+    pairs = zip(claims.texts, truth.tolist(), strict=True)
+    rows = [{**model.tokenizer(text, truncation=True, max_length=48), "labels": label} for text, label in pairs]
+
+    class Clock(TrainerCallback):
+        def on_step_end(self, args, state, control, **_):
+            ends[state.global_step] = time.perf_counter()
+
+    arguments = TrainingArguments(
+        tempfile.mkdtemp(), per_device_train_batch_size=32, num_train_epochs=epochs, learning_rate=5e-5, seed=seed,
+        weight_decay=0.01, optim="adamw_torch_fused", train_sampling_strategy="group_by_length", max_grad_norm=0,
+        use_cpu=True, bf16=bf16, save_strategy="no", logging_strategy="no", report_to=[], disable_tqdm=True,
+    )  # fmt: skip
+    trainer = Trainer(model, arguments, DataCollatorWithPadding(model.tokenizer), rows, callbacks=[Clock()])
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.train()
+    return ends, model.answers
+
+
+def ours(claims, settings, epochs, seed, precision):
+    ends, sentences = {}, 2 * bool(claims.evidence)
+    runtime = Runtime(accelerator="cpu", wanted_precision=precision)
+    scorer = EncoderScorer(settings, trainer=TrainerSettings(max_epochs=epochs), sentences=sentences, seed=seed, runtime=runtime)
+    folder = tempfile.TemporaryDirectory()
+    workshop = Workshop(Path(folder.name), on_point=lambda point: ends.setdefault(point["step"], time.perf_counter()))
+    scorer.fit(TASK, claims, None, workshop)
+    return ends, lambda: folder and scorer.score(HELD).predicted
+
+
+def seconds_per_step(ends):
+    return (ends[max(ends)] - ends[min(ends)]) / (max(ends) - min(ends))
+
+
+def matrix_limit(claims, dtype):
+    """Seconds per step if the layers' matrix work on real tokens ran at this machine's best matrix rate."""
+    model = Usual(MINILM, TASK.encode(claims.labels))
+    weights = sum(one.numel() for one in model.encoder.encoder.parameters() if one.ndim == 2)
+    tokens = model.batch(list(claims.texts), 48)["attention_mask"].sum().item() / len(claims) * 32
+    square = torch.randn(1024, 1024, dtype=dtype)
+    return 6 * weights * tokens / (2 * 1024**3 / min(timed(lambda: square @ square)[0] for _ in range(20)))
+
+
+def table(contenders, claims, settings, epochs, seeds, with_f1):
+    row("contender", "s per step", "times the usual loop", "macro-F1")
+    usual = None
+    for name, (train, *options) in contenders.items():
+        times, scores = [], []
+        for seed in seeds:
+            ends, answers = train(claims, settings, epochs, seed, *options)
+            times.append(seconds_per_step(ends))
+            scores += [metric(TASK, TASK.encode(HELD.labels), answers())] if with_f1 else []
+        usual = usual or np.mean(times)
+        row(name, np.mean(times), usual / np.mean(times), np.mean(scores) if scores else "")
+    return usual
+
+
+def long_pairs(precisions):
+    recipe = Recipe.model_validate({"evidence": {"archive": str(DATA / "contest/wiki_pages.csv")}, "fusion": {"method": "none"}})
+    found = Researcher.build(recipe, Runtime(), Cache()).retrieve(TRAIN.take(range(300)))
+    claims = found.take(np.flatnonzero(found.covered)[:128])
+    contenders = {"reader, usual loop": (usual_loop,), f"reader, claimlab {precisions[-1]}": (ours, precisions[-1])}
+    table(contenders, claims, EncoderSettings(model=READER, max_tokens=128, batch_size=16), 1, [0], with_f1=False)
+    pairs = [(premise(one[:1]), text) for one, text in zip(claims.found, claims.texts, strict=True)]
+    peer = transformers.pipeline("text-classification", READER, device="cpu")
+    baseline, _ = timed(lambda: peer([{"text": a, "text_pair": b} for a, b in pairs], batch_size=32))
+    for precision in precisions:
+        network = Network.frozen(READER, "cross", Runtime(accelerator="cpu", wanted_precision=precision))
+        network.run(pairs[:1], 160, "")
+        row(f"NLI {precision}, times the pipeline", baseline / timed(lambda n=network: n.run(pairs, 160, ""))[0])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--full", action="store_true")
+    parser.add_argument("--rows", type=int, default=2048)
+    options = parser.parse_args()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    precisions = list(dict.fromkeys(["32-true", Runtime(accelerator="cpu").precision]))
+    contenders = {"usual loop": (usual_loop,)}
+    for precision in precisions:
+        contenders[f"Trainer {precision}"] = (hugging_face, precision != "32-true")
+        contenders[f"claimlab {precision}"] = (ours, precision)
+    claims, epochs, seeds = (TRAIN, 3, [0, 1, 2]) if options.full else (TRAIN.take(range(options.rows)), 1, [0])
+    usual = table(contenders, claims, EncoderSettings(), epochs, seeds, options.full)
+    for precision, dtype in zip(precisions, (torch.float32, torch.bfloat16), strict=False):
+        limit = matrix_limit(claims, dtype)
+        row(f"limit {precision}", limit, usual / limit, "")
+    long_pairs(precisions)
+
+
+if __name__ == "__main__":
+    main()
