@@ -185,10 +185,9 @@ def test_each_trial_is_its_own_wandb_run(tiny_arguments, tmp_path, monkeypatch):
         config = begun["config"]["update"]
         assert config["optimizer_lr"] == config["optimizer.lr"]
         if config["encoder.max_tokens"] != 500:
-            items = [item for record in records(one, "history") for item in record["item"]]
-            logged = {item.get("key") or item["nested_key"][0]: item["value_json"] for item in items}
-            assert float(logged["score"]) == metrics(tmp_path / "group" / begun["display_name"])["score"]
-            assert {"encoder/fold0/train_loss", "confusion_matrix_table", "worst_errors"} <= set(logged)
+            logged = {key: value for record in records(one, "history") for key, value in record["item"].items()}
+            assert logged["score"] == metrics(tmp_path / "group" / begun["display_name"])["score"]
+            assert {"encoder/fold0/train_loss", "confusion_matrix_table.nrows", "worst_errors.nrows"} <= set(logged)
             assert "model" in {artifact["type"] for artifact in records(one, "artifact")}
 
 

@@ -23,7 +23,7 @@ class Options(CommonOptions):
     input: UserPath | None = Field(
         default=None, description="labelled rows to check on; the run's held-out rows if unset"
     )
-    min_agreement: float = Field(default=0.95, ge=0, le=1, description="refuse below this share of unchanged labels")
+    min_agreement: float = Field(default=0.97, ge=0, le=1, description="refuse below this share of unchanged labels")
     max_loss: float = Field(default=0.005, ge=0, description="refuse if the score falls by more")
     data: FileOptions = FileOptions()
 

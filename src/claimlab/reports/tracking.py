@@ -86,6 +86,7 @@ class WandbTracker(Tracker):
         mode = _wandb_mode() if settings.mode == "auto" else settings.mode
         if mode != "online":
             os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        os.environ.setdefault("WANDB_SILENT", "true")
         import wandb
 
         self.settings, self.fits = settings, set[str]()
@@ -100,7 +101,7 @@ class WandbTracker(Tracker):
                 dir=os.environ.get("WANDB_DIR") or sweep or folder,
                 mode=mode,
                 reinit="create_new",
-                settings=wandb.Settings(silent=True, console="off", x_disable_stats=mode != "online"),
+                settings=wandb.Settings(console="off", x_disable_stats=mode != "online"),
             )
         except wandb.Error as error:
             raise ClaimlabError(f"W&B did not start ({error}). Use logger.mode=offline or logger=none.") from None

@@ -5,15 +5,47 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import numpy as np
 import torch
+from tokenizers import Tokenizer
 
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.scorers.engines import ONNX_INPUTS
 from claimlab.scorers.text_model import TextModel
+from claimlab.scorers.tokens import tokenize
 
 # Protocol buffers hold 2 GiB, a little of it taken by the graph.
 MAX_WEIGHT_BYTES = 2_000_000_000
+SAMPLE = (
+    "Paris is not in France.",
+    "The film, released in 1999, was only ever shown on television.",
+    "She has won three awards and is a popular singer.",
+    "Taxes rose by 40 percent last year, didn't they?",
+)
+
+
+def _even_out_channels(model: TextModel, folder: Path) -> None:
+    """Move half of each input channel's size into the weights, which changes no output.
+
+    A few channels of a transformer are huge whatever the text. With one int8 scale for all, they drown the rest.
+    """
+    layers = [layer for layer in model.transformer.modules() if isinstance(layer, torch.nn.Linear)]
+    largest: dict[torch.nn.Module, torch.Tensor] = {}
+
+    def measure(layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+        largest.setdefault(layer, inputs[0].abs().flatten(0, -2).amax(0))
+
+    hooks = [layer.register_forward_pre_hook(measure) for layer in layers]
+    tokens = tokenize(Tokenizer.from_file(str(folder / "tokenizer.json")), SAMPLE, 64)
+    with torch.no_grad():
+        model(*map(torch.from_numpy, tokens.padded(np.arange(len(SAMPLE)), model.pad_id)))
+        for hook in hooks:
+            hook.remove()
+        for layer, sizes in largest.items():
+            scale = (sizes / sizes.quantile(0.9).clamp(min=1e-3)).clamp(min=1).sqrt()
+            layer.weight *= scale
+            layer.register_forward_pre_hook(lambda _, inputs, inverse=1 / scale: inputs[0] * inverse)
 
 
 def export_network(folder: Path, file: Path, int8: bool) -> None:
@@ -24,6 +56,8 @@ def export_network(folder: Path, file: Path, int8: bool) -> None:
     model = TextModel.load(folder, packed=False)
     model.transformer.set_attn_implementation("eager")
     log.info("Exporting a %s network (%s).", model.transformer.config.model_type, model.kind)
+    if int8:
+        _even_out_channels(model, folder)
     ids = torch.full((2, 8), model.pad_id + 1)
     # The example has padding, or the trace would leave the mask out.
     mask = (torch.arange(8) < torch.tensor([[8], [5]])).long()
