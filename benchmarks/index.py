@@ -25,7 +25,10 @@ def generate(path, pages):
     names, random = [word for word in Counter(words) if word.istitle()], np.random.default_rng(0)
     with path.open("w") as file:
         for number in range(pages):
-            lines = "\n".join(f"{line}\t{' '.join(some)}" for line, some in enumerate(words[random.integers(len(words), size=(5, 20))]))
+            lines = "\n".join(
+                f"{line}\t{' '.join(some)}"
+                for line, some in enumerate(words[random.integers(len(words), size=(5, 20))])
+            )
             title = f"{names[number % len(names)]}_{names[random.integers(len(names))]}_{number}"
             file.write(json.dumps({"id": title, "text": "", "lines": lines}) + "\n")
 
@@ -37,13 +40,19 @@ def search_times(folder, claims):
 
     def bare_search(claim):
         query = bare.parse_query("".join(c if c.isalnum() else " " for c in claim.lower()), ["body"])
-        return [searcher.doc(address)["page"] for _, address in searcher.search(query, PAGES_SEARCHED, count=False).hits]
+        return [
+            searcher.doc(address)["page"] for _, address in searcher.search(query, PAGES_SEARCHED, count=False).hits
+        ]
 
     def milliseconds(search):
         return min(timed(lambda: [search(claim) for claim in claims])[0] for _ in range(3)) / len(claims) * 1000
 
     ours, theirs = milliseconds(lambda claim: index.search(claim, PAGES_SEARCHED)), milliseconds(bare_search)
-    return ours, ours / theirs, timed(lambda: Retriever(index, EvidenceSettings()).retrieve(claims))[0] / len(claims) * 1000
+    return (
+        ours,
+        ours / theirs,
+        timed(lambda: Retriever(index, EvidenceSettings()).retrieve(claims))[0] / len(claims) * 1000,
+    )
 
 
 row("pages", "index s", "peak GB", "disk GB", "search ms", "times bare tantivy", "whole retrieval ms")

@@ -22,12 +22,23 @@ noisy = (np.array(claims.labels) == "Yes").astype(int) ^ flipped
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     with (folder / "noisy.jsonl").open("w", encoding="utf-8") as file:
-        write_json_lines(file, ({"id": n, "text": text, "label": LABELS[noisy[n]]} for n, text in enumerate(claims.texts)))
-    claimlab.train(folder / "run", data={"train": folder / "noisy.jsonl"}, folds="all", encoder={"model": None}, linear={"embedding": None})
+        write_json_lines(
+            file, ({"id": n, "text": text, "label": LABELS[noisy[n]]} for n, text in enumerate(claims.texts))
+        )
+    claimlab.train(
+        folder / "run",
+        data={"train": folder / "noisy.jsonl"},
+        folds="all",
+        encoder={"model": None},
+        linear={"embedding": None},
+    )
     held = Run(folder / "run").held_out()
 
 probabilities = np.array([one["scorers"]["linear"] for one in held])
-found = {f"claimlab, confidence={level}": [int(one["id"]) for one in likely_label_errors(held, LABELS, level)] for level in (0.7, 0.8, 0.9)}
+found = {
+    f"claimlab, confidence={level}": [int(one["id"]) for one in likely_label_errors(held, LABELS, level)]
+    for level in (0.7, 0.8, 0.9)
+}
 found["cleanlab"] = np.flatnonzero(find_label_issues(noisy, probabilities, n_jobs=1))
 row("finder", "flagged", "precision", "recall")
 for name, rows in found.items():

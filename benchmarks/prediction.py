@@ -37,7 +37,10 @@ def main():
         states = pipeline(texts, batch_size=32, truncation=True, return_tensors=True)
         return through_head([one[0, :length].mean(0).numpy() for one, length in zip(states, lengths, strict=True)])
 
-    contenders = {"pipeline": with_pipeline, "sentence-transformers": lambda texts: through_head(sentences.encode(texts))}
+    contenders = {
+        "pipeline": with_pipeline,
+        "sentence-transformers": lambda texts: through_head(sentences.encode(texts)),
+    }
     for backend in BACKENDS:
         model = claimlab.load(run, backend=backend)
         contenders[f"claimlab {backend}"] = lambda texts, m=model: task.encode([one.label for one in m.predict(texts)])

@@ -28,7 +28,9 @@ claims = held.take(np.flatnonzero([key in gold for key in held.ids]))
 row(f"evidence=, {len(claims)} claims", "recall@1", "recall@2", "recall@5", "ms per claim")
 for name, settings in METHODS.items():
     evidence = settings | {"archive": str(DATA / "contest/wiki_pages.csv")}
-    researcher = Researcher.build(Recipe.model_validate({"evidence": evidence, "fusion": {"method": "none"}}), Runtime(), Cache())
+    researcher = Researcher.build(
+        Recipe.model_validate({"evidence": evidence, "fusion": {"method": "none"}}), Runtime(), Cache()
+    )
     seconds, found = timed(lambda researcher=researcher: researcher.retrieve(claims).found)
     cited = {key: [address(one.page, one.line) for one in some] for key, some in zip(claims.ids, found, strict=True)}
     recalls = (with_interval([float(recalled(cited[key], gold[key], k)) for key in cited]) for k in (1, 2, 5))
@@ -38,8 +40,16 @@ index = Index.of(DATA / "scifact/corpus.jsonl", Cache())
 queries = [json.loads(line) for line in (DATA / "scifact/claims_train.jsonl").read_text().splitlines()]
 rankings = {
     "pages": lambda claim: [page.id for _, page in index.search(claim, 10)],
-    "pages by their best sentence": lambda claim: list(dict.fromkeys(one.page for one in bm25_sentences(index, claim, 0))),
+    "pages by their best sentence": lambda claim: list(
+        dict.fromkeys(one.page for one in bm25_sentences(index, claim, 0))
+    ),
 }
 for name, ranking in rankings.items():
-    row(f"SciFact nDCG@10, {name}", with_interval([ndcg(ranking(q["claim"]), set(map(str, q["cited_doc_ids"])), 10) for q in queries]))
-row("SciFact claims with evidence by default", np.mean([bool(bm25_sentences(index, q["claim"], Recipe().evidence.min_overlap)) for q in queries]))
+    row(
+        f"SciFact nDCG@10, {name}",
+        with_interval([ndcg(ranking(q["claim"]), set(map(str, q["cited_doc_ids"])), 10) for q in queries]),
+    )
+row(
+    "SciFact claims with evidence by default",
+    np.mean([bool(bm25_sentences(index, q["claim"], Recipe().evidence.min_overlap)) for q in queries]),
+)

@@ -16,4 +16,7 @@ for rows in (10_000, int(sys.argv[1]) if sys.argv[1:] else 1_000_000):
         with source.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerow(["id", "claim"])
             csv.writer(file).writerows(enumerate(islice(cycle(texts), rows)))
-        row(rows, *claimlab("predict", f"ckpt={run}", "backend=onnx-int8", f"input={source}", f"output={folder}/out.csv"))
+        row(
+            rows,
+            *claimlab("predict", f"ckpt={run}", "backend=onnx-int8", f"input={source}", f"output={folder}/out.csv"),
+        )

@@ -38,7 +38,11 @@ class Usual(torch.nn.Module):
     def forward(self, input_ids, attention_mask, labels=None, token_type_ids=None):
         mask = attention_mask[..., None]
         logits = self.head((self.encoder(input_ids, attention_mask).last_hidden_state * mask).sum(1) / mask.sum(1))
-        return {"logits": logits} if labels is None else {"loss": functional.cross_entropy(logits.float(), labels, self.weights)}
+        return (
+            {"logits": logits}
+            if labels is None
+            else {"loss": functional.cross_entropy(logits.float(), labels, self.weights)}
+        )
 
     def batch(self, inputs, max_tokens):
         return self.tokenizer(inputs, padding=True, truncation=True, max_length=max_tokens, return_tensors="pt")
@@ -51,7 +55,9 @@ class Usual(torch.nn.Module):
 
 
 def inputs_of(claims):
-    return [(premise(found[:2]), text) if found else text for text, found in zip(claims.texts, claims.found, strict=True)]
+    return [
+        (premise(found[:2]), text) if found else text for text, found in zip(claims.texts, claims.found, strict=True)
+    ]
 
 
 def usual_loop(claims, settings, epochs, seed):
@@ -99,7 +105,9 @@ def hugging_face(claims, settings, epochs, seed, bf16):
 def ours(claims, settings, epochs, seed, precision):
     ends, sentences = {}, 2 * bool(claims.evidence)
     runtime = Runtime(accelerator="cpu", wanted_precision=precision)
-    scorer = EncoderScorer(settings, trainer=TrainerSettings(max_epochs=epochs), sentences=sentences, seed=seed, runtime=runtime)
+    scorer = EncoderScorer(
+        settings, trainer=TrainerSettings(max_epochs=epochs), sentences=sentences, seed=seed, runtime=runtime
+    )
     folder = tempfile.TemporaryDirectory()
     workshop = Workshop(Path(folder.name), on_point=lambda point: ends.setdefault(point["step"], time.perf_counter()))
     scorer.fit(TASK, claims, None, workshop)
@@ -134,7 +142,9 @@ def table(contenders, claims, settings, epochs, seeds, with_f1):
 
 
 def long_pairs(precisions):
-    recipe = Recipe.model_validate({"evidence": {"archive": str(DATA / "contest/wiki_pages.csv")}, "fusion": {"method": "none"}})
+    recipe = Recipe.model_validate(
+        {"evidence": {"archive": str(DATA / "contest/wiki_pages.csv")}, "fusion": {"method": "none"}}
+    )
     found = Researcher.build(recipe, Runtime(), Cache()).retrieve(TRAIN.take(range(300)))
     claims = found.take(np.flatnonzero(found.covered)[:128])
     contenders = {"reader, usual loop": (usual_loop,), f"reader, claimlab {precisions[-1]}": (ours, precisions[-1])}

@@ -1,4 +1,5 @@
 archive: null
+encoding: null
 method: bm25
 top_k: 5
 min_overlap: 0.65

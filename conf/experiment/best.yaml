@@ -3,5 +3,6 @@
 defaults:
   - override /encoder: nli_minilm
 refit: true
+blend: {bias: true}
 trainer: {max_epochs: 2}
 optimizer: {warmup: 0.1}

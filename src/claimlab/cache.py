@@ -1,9 +1,10 @@
 """The score cache: whole folders for fitted scorers and indexes, single items for pair scores and replies."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from claimlab.storage import atomic, checksums, damaged_files, digest, read_json
 # Raise this whenever the same settings would give other scores.
 CODE_VERSION = 1
 SEAL = ".checksums.json"
+_OWN_NAME = re.compile(r"(\.partial-\w+-)?[0-9a-f]{24}(\.lock|\.sqlite(-journal)?)?")
 KINDS = ("scorers", "scores", "networks", "indexes", "downloads", "items", "unfinished")
 
 
@@ -59,7 +61,8 @@ class Cache:
         """Bytes by kind, counting hard-linked files once."""
         seen, sizes = set(), dict.fromkeys(KINDS, 0)
         for kind in KINDS:
-            for status in (path.stat() for path in (self.folder / kind).rglob("*") if path.is_file()):
+            paths = (path for entry in self._entries(kind) for path in (entry, *entry.rglob("*")))
+            for status in (path.stat() for path in paths if path.is_file()):
                 sizes[kind] += status.st_size * (status.st_ino not in seen)
                 seen.add(status.st_ino)
         return sizes
@@ -72,7 +75,14 @@ class Cache:
                 except Timeout:
                     raise ClaimlabError(f"A run is writing to {self.folder}. Clear the cache once it ends.") from None
         for kind in KINDS:
-            remove(self.folder / kind)
+            for entry in self._entries(kind):
+                remove(entry)
+            with suppress(OSError):
+                (self.folder / kind).rmdir()
+
+    def _entries(self, kind: str) -> list[Path]:
+        """Only what claimlab named: `cache=` may be a folder that holds the user's own downloads or scores."""
+        return [path for path in (self.folder / kind).glob("*") if _OWN_NAME.fullmatch(path.name)]
 
 
 class Items:

@@ -1,5 +1,6 @@
 """The values that pass between the parts of claimlab."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self
@@ -21,11 +22,12 @@ class ClaimlabError(Exception):
 
 
 class DryRun(Exception):
-    """Ends a dry run, saying what a real one would ask."""
+    """Ends a dry run, given the calls that each voter would get."""
 
-    def __init__(self, calls: dict[str, int]) -> None:
+    def __str__(self) -> str:
+        calls: dict[str, int] = self.args[0]
         each = ", ".join(f"{count} to {voter}" for voter, count in calls.items())
-        super().__init__(f"Dry run: {sum(calls.values())} calls are needed ({each}). None was made.")
+        return f"Dry run: {sum(calls.values())} calls are needed ({each}). None was made."
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Evidence:
     line: int
     text: str
     title: str = ""
-    relevance: float = 0.0
+    # The retriever's score. A sentence that came with the claim has none.
+    relevance: float = math.nan
     # An NLI model's probabilities of entailment, contradiction and neutral, once it has read the pair.
     stance: tuple[float, ...] | None = None
 

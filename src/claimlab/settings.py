@@ -106,6 +106,8 @@ class DataSettings(Settings):
     test: str | None = None
     url: str | None = None
     columns: Columns = Columns()
+    # At prediction, the names given at training. They are tried before the usual ones.
+    trained_columns: Columns = Field(default=Columns(), exclude=True)
     encoding: Encoding | None = None
     n_folds: Annotated[int, Field(ge=2, le=100)] = 5
     split_seed: Seed = 0
@@ -188,6 +190,7 @@ class BlendSettings(Settings):
 
 class EvidenceSettings(Settings):
     archive: str | None = None
+    encoding: Encoding | None = None
     method: Literal["subject", "bm25"] = "bm25"
     top_k: Annotated[int, Field(ge=1, le=100)] = 5
     candidates: Annotated[int, Field(ge=1, le=1000)] = 8

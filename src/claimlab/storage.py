@@ -59,7 +59,7 @@ def atomic_text(path: Path) -> Iterator[TextIO]:
         with path.open("w", encoding="utf-8", newline="") as file:
             yield file
         return
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with atomic(path.resolve()) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         yield file
 
 

@@ -138,10 +138,10 @@ def test_fever_is_downloaded_once(cli, tmp_path):
 
 def test_clearing_the_cache_spares_models_and_other_files(cli, tiny_arguments, tmp_path):
     cli("train", *tiny_arguments, "logger=none", "out=run", f"evidence.archive={PAGES}")
-    (tmp_path / "cache/notes.txt").write_text("mine")
+    (tmp_path / "cache/scores/notes.txt").write_text("mine")
     assert float(cli("cache", "cache=cache").out.split()[-2]) > 0
     assert float(cli("cache", "clear", "cache=cache").out.split()[-2]) == 0
-    assert os.listdir(tmp_path / "cache") == ["notes.txt"]
+    assert [path.name for path in (tmp_path / "cache").rglob("*")] == ["scores", "notes.txt"]
     assert "[Paris, line 0]" in cli("predict", "ckpt=run", "text=Paris is big.").out
 
 
@@ -171,3 +171,31 @@ def test_an_installed_wheel_sweeps_and_predicts_in_an_empty_folder(tmp_path):
     assert "Leaderboard" in out and str(tmp_path / "site") in out
     trial = next((tmp_path / "empty/s").glob("*/model"))
     assert installed(f"predict ckpt={trial} 'text=Lima is the capital of Peru.'").startswith("Yes")
+
+
+LINEAR = ["train", "encoder=None", "linear=words_characters", "logger=none", "experiment=null"]
+
+
+def test_prediction_tries_the_column_named_at_training_first(cli, tmp_path):
+    rows = "".join(f"{row['claim']};body;{row['label']}\n" for row in read_csv(CLAIMS))
+    (tmp_path / "two.csv").write_text("headline;text;label\n" + rows, encoding="cp1252")
+    data = ["data.train=two.csv", "data.test=two.csv", "data.columns.text=headline", "data.encoding=cp1252"]
+    printed = cli(*LINEAR, *data, f"evidence.archive={PAGES}", "fusion=none", "out=run").out.splitlines()[-1]
+    cli(*shlex.split(printed)[1:])
+    assert read_csv("predictions.csv") == read_csv("run/test_predictions.csv")
+    assert "The Rímac flows" in cli("predict", "ckpt=run", "text=Lima has a river.").out
+    assert len(cli("predict", "ckpt=run", f"input={TEST}").out.splitlines()) == 16
+
+
+def test_stored_votes_do_not_carry_over_to_other_texts_with_the_same_ids(cli, tmp_path):
+    (tmp_path / "new.csv").write_text("id,text\n1,Good evening.\n")
+    votes = [f"voters.a.file={WORTHY}", "vote=inclusive", "gate.confidence=1"]
+    cli(*LINEAR, "task=checkworthy", *votes, "out=run")
+    [vote] = json.loads(cli("predict", "ckpt=run", "input=new.csv", "format=jsonl").out)["votes"]
+    assert vote["abstained"] == "no stored vote"
+
+
+def test_a_sweep_rerun_on_edited_data_ranks_only_its_own_trials(cli, tmp_path):
+    for rows in (186, 170):
+        (tmp_path / "c.csv").write_text("".join(CLAIMS.read_text().splitlines(keepends=True)[:rows]))
+        assert cli(*LINEAR, "-m", "data.train=c.csv", "linear.C=1,2").out.count("linear.C=") == 2

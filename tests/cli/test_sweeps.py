@@ -59,7 +59,7 @@ def test_the_docs_commands_are_valid(page):
             parse(import_module(f"claimlab.cli.{script or command}").Options, words)
             continue
         overrides = OverridesParser.create().parse_overrides(
-            [rewrite(word, "-m" in rest.split(), []) for word in words]
+            [rewrite(word, "-m" in rest.split(), {}) for word in words]
         )
         first = [
             f"{one.get_key_element()}={next(one.sweep_string_iterator())}"

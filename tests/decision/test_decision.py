@@ -103,3 +103,12 @@ def test_auto_keeps_the_classifier_unless_voters_help(voter_accuracy, keeps_clas
     assert Rule("f1_weighted").fit(WORTHY, poll, truth).weights == pytest.approx(
         [voter_accuracy] * 3 + [0.85], abs=0.07
     )
+
+
+def test_evidence_that_nothing_has_weighed_is_no_basis():
+    case, _, _ = evidence_case(np.random.default_rng(0), 20)
+    unfitted = Decision(TASK, Recipe(evidence={"archive": "a"}))
+    switched_off = Decision(TASK, Recipe(evidence={"archive": "a"}, fusion={"weight": 0})).fit_classifier(case)
+    for decision in (unfitted, switched_off):
+        assert {verdict.basis for verdict in decision.decide(case)} == {"wording"}
+        assert decision.classify(case).probabilities == pytest.approx(case.scores["linear"].probabilities)

@@ -251,3 +251,13 @@ def test_a_local_model_gives_label_probabilities_from_one_pass(tmp_path):
         alone = local.model(torch.tensor([local._ids(prompt)])).logits[0, -1, letters].softmax(-1)
         assert shared == pytest.approx(alone.tolist(), abs=1e-4)
     assert local.reply(prompts[0], labels).ending == "truncated"
+
+
+def test_a_dry_run_counts_test_rows_too_and_leaves_its_folder_free(cli, server):
+    voter = ["voters.v.model=m", f"voters.v.base_url={server.url}", "vote=majority", "fusion=none", "out=run"]
+    train = ["train", "encoder=none", "linear=words_characters", "logger=none", *voter]
+    cli(*train, "gate.confidence=1", "ask.dry_run=true")
+    counted = int(cli(*train, "ask.dry_run=true").out.split()[2])
+    assert not server.requests
+    cli(*train)
+    assert len(server.requests) == counted > 0

@@ -75,7 +75,7 @@ def main(arguments: list[str]) -> None:
         raise ClaimlabError("There is nothing to audit. Give data.train=, evidence.archive= or ckpt=.")
     audit = _audit_files(options)
     if options.evidence.archive:
-        audit.archive(Path(options.evidence.archive).expanduser(), options.data.encoding)
+        audit.archive(Path(options.evidence.archive).expanduser(), options.evidence.encoding)
     if options.ckpt:
         run = Run(options.ckpt if (options.ckpt / "run.json").exists() else options.ckpt.parent)
         if not run.state:

@@ -12,7 +12,7 @@ from claimlab.cache import Cache
 from claimlab.pipeline.model import Model
 from claimlab.records import ClaimlabError
 from claimlab.scorers.runtime import Backend, Runtime
-from claimlab.settings import AnySettings, Columns, DataSettings, Settings, merged, validated
+from claimlab.settings import AnySettings, Columns, DataSettings, Encoding, Settings, merged, validated
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -26,6 +26,7 @@ class CommonOptions(Settings):
 
 class ArchiveOptions(Settings):
     archive: str | None = Field(default=None, description="read this archive")
+    encoding: Encoding | None = Field(default=None, description="its encoding, if it is not UTF-8")
 
 
 class HardwareOptions(Settings):
@@ -42,11 +43,12 @@ class FileOptions(Settings):
     encoding: str | None = Field(default=None, description="the file's encoding, if it is not UTF-8")
 
     def for_model(self, model: Model) -> DataSettings:
-        """Columns are found anew in each file, but a model with no archive needs its evidence column."""
-        columns = self.columns.model_dump()
+        """Columns are found anew in each file. Only a model with no archive insists on its evidence column."""
+        columns, trained = self.columns.model_dump(), model.decision.recipe.data.columns
         if model.researcher.index is None:
-            columns["evidence"] = columns["evidence"] or model.decision.recipe.data.columns.evidence
-        return validated(DataSettings, {"columns": columns, "encoding": self.encoding})
+            columns["evidence"] = columns["evidence"] or trained.evidence
+        earlier = trained.model_dump(include={"id", "text", "label"})
+        return validated(DataSettings, {"columns": columns, "trained_columns": earlier, "encoding": self.encoding})
 
 
 class ModelOptions(CommonOptions):

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+_OPTIONAL_GROUPS = ("experiment", "published", "voters")
 _FOLDERS = ("out", "cache")
 _LITERAL = re.compile(
     r"out|cache|name|data\.(train|test|validation|url|columns\.\w+)|evidence\.(archive|reranker)|linear\.embedding"
@@ -35,14 +36,19 @@ def _literal(key: str, text: str, sweeping: bool) -> str:
     return ",".join("null" if one == "null" else quoted(unquoted(one)) for one in choices)
 
 
-def rewrite(argument: str, sweeping: bool, encoders: Collection[str]) -> str:
+def rewrite(argument: str, sweeping: bool, choices: Mapping[str, Collection[str]]) -> str:
+    """`choices` has the options of each config group."""
     match = re.fullmatch(r"(\+{0,2})(\w[\w.]*)=(.*)", argument, re.DOTALL)
     if not match:
         return argument
     plus, key, text = match.groups()
     # `wandb agent` writes null as Python does.
     text = "null" if text == "None" else text
-    if key == "encoder" and text not in encoders and ("/" in text or os.path.isdir(text)):
+    if key in choices and text == "null":
+        if key in _OPTIONAL_GROUPS:
+            return f"{key}=[]"
+        text = "none"
+    if key == "encoder" and text not in choices.get(key, ()) and ("/" in text or os.path.isdir(text)):
         key = "encoder.model"
     if _LITERAL.fullmatch(key) and not (text == "null" and key in _FOLDERS):
         text = _literal(key, text, sweeping)

@@ -11,12 +11,13 @@ from omegaconf.errors import OmegaConfBaseException
 
 from claimlab.cli.overrides import rewrite, unquoted
 from claimlab.records import ClaimlabError
-from claimlab.storage import digest
+from claimlab.storage import digest, remove
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _CHECKOUT = _PACKAGE.parents[1]
 # A wheel carries conf/ and sweeps/ inside the package. In a checkout, the files being edited win.
 ROOT = _CHECKOUT if _PACKAGE.parent.name == "src" and (_CHECKOUT / "conf/train.yaml").is_file() else _PACKAGE
+VISITED = ".hydra/trials"
 _SHOWS_ONLY = ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
 
 OmegaConf.register_new_resolver("claimlab_root", lambda: str(ROOT), replace=True)
@@ -46,10 +47,11 @@ def main(arguments: list[str]) -> None:
     if sweeping:
         if (folder / "run.json").exists():
             raise ClaimlabError(f"{folder} holds a single run. Choose another out= for the sweep.")
+        remove(folder / VISITED)
         kept = [word for word in arguments if word not in ("-m", "--multirun") and not word.startswith("out=")]
         arguments = ["-m", f"out={folder}", *kept]
-    encoders = [path.stem for path in (ROOT / "conf/encoder").glob("*.yaml")]
-    sys.argv[1:] = [rewrite(word, sweeping, encoders) for word in arguments]
+    choices = {group.name: [path.stem for path in group.glob("*.yaml")] for group in (ROOT / "conf").glob("*/")}
+    sys.argv[1:] = [rewrite(word, sweeping, choices) for word in arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and they are worded below.
     try:
         hydra.main(str(ROOT / "conf"), "train", version_base="1.3")(_task)()
@@ -59,4 +61,6 @@ def main(arguments: list[str]) -> None:
     if sweeping:
         from claimlab.cli.compare import show_leaderboard
 
-        show_leaderboard([folder], folder / "report.html")
+        show_leaderboard(
+            [folder / trial.name for trial in sorted((folder / VISITED).glob("[!.]*"))], folder / "report.html"
+        )

@@ -13,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from claimlab.cache import Cache
 from claimlab.cli.main import log_to_stderr
+from claimlab.cli.train import VISITED
 from claimlab.pipeline.run_folder import REPORT, Run, run_name
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, DryRun
@@ -20,8 +21,8 @@ from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
 from claimlab.reports.tracking import LoggerSettings
 from claimlab.scorers.memory import trim_heap
-from claimlab.settings import Recipe, flattened, merged, validated
-from claimlab.storage import digest
+from claimlab.settings import DataSettings, Recipe, flattened, merged, validated
+from claimlab.storage import digest, write_text
 from claimlab.training import train_run
 
 DEMO = Path(__file__).resolve().parents[1] / "demo"
@@ -50,11 +51,11 @@ def run_trial(config: DictConfig) -> float:
     recipe = validated(Recipe, with_demo(values))
     run = train_run(recipe, Path(out or f"runs/{run_name(recipe)}"), cache, logger)
     print_tables(result_tables(run.metrics, "Held out"))
-    print(f"\nReport: {run.folder / REPORT}\nPredict with:\n  {_predict_command(run, recipe.data.test)}")
+    print(f"\nReport: {run.folder / REPORT}\nPredict with:\n  {_predict_command(run, recipe.data)}")
     return run.metrics["score"]
 
 
-def _predict_command(run: Run, test: str | None) -> str:
+def _predict_command(run: Run, data: DataSettings) -> str:
     """Started the way that this process was, so that it runs as pasted."""
     started = Path(sys.argv[0])
     if started.name == "train.py":
@@ -63,8 +64,15 @@ def _predict_command(run: Run, test: str | None) -> str:
         program, name, words = sys.argv[0], started.name, ["predict"]
     if (on_path := shutil.which(name)) and Path(on_path).parent == Path(program).parent:
         program = name
-    what = [f"input={test}", "output=predictions.csv"] if test else ["text=Paris is not in France."]
+    what = [f"input={data.test}", "output=predictions.csv"] if data.test else ["text=Paris is not in France."]
+    what += [f"data.encoding={data.encoding}"] if data.test and data.encoding else []
     return shlex.join([program, *words, f"ckpt={run.folder}", *what])
+
+
+def _visit(sweep: Path, name: str) -> Path:
+    """A trial's folder, noted as part of this sweep. Earlier sweeps into the same folder may have had other data."""
+    write_text(sweep / VISITED / name, "")
+    return sweep / name
 
 
 def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: LoggerSettings) -> float:
@@ -73,9 +81,9 @@ def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: Logg
         try:
             recipe = validated(Recipe, values)
         except ClaimlabError as error:
-            Run(sweep / digest(values)[:10]).record("failed", settings=flattened(values), error=str(error))
+            Run(_visit(sweep, digest(values)[:10])).record("failed", settings=flattened(values), error=str(error))
             raise
-        run = train_run(recipe, sweep / run_name(recipe), cache, logger, sweep)
+        run = train_run(recipe, _visit(sweep, run_name(recipe)), cache, logger, sweep)
     except DryRun:
         raise
     except Exception as error:

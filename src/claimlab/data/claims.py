@@ -61,9 +61,9 @@ def given_evidence(sentences: str | list[str]) -> tuple[Evidence, ...]:
 def claim_columns(data: DataSettings, labelled: bool | None) -> dict[str, Column]:
     columns = {}
     for role in USUAL_NAMES if labelled is not False else ("id", "text", "evidence"):
-        named = getattr(data.columns, role)
+        named, trained = getattr(data.columns, role), getattr(data.trained_columns, role)
         columns[role] = Column(
-            (named,) if named else USUAL_NAMES[role],
+            (named,) if named else (*filter(None, [trained]), *USUAL_NAMES[role]),
             required=bool(named) or role == "text" or (role == "label" and bool(labelled)),
             cure=f"Name the right one with data.columns.{role}=NAME.",
         )
@@ -73,7 +73,7 @@ def claim_columns(data: DataSettings, labelled: bool | None) -> dict[str, Column
 def _as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value)
+    return "" if value is None or value != value else str(value)  # NaN is how pandas writes a blank.
 
 
 def _checked_rows(path: Path, data: DataSettings, labelled: bool | None) -> Iterator[Row]:

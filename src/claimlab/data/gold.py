@@ -9,6 +9,10 @@ from claimlab.data.tables import Column, read_rows
 from claimlab.records import ClaimlabError
 
 
+def _address(sentence: list[Any]) -> list[Any]:
+    return sentence[2:] if len(sentence) == 4 else sentence[:2]
+
+
 def _sets(evidence: Any) -> list[list[tuple[str, Any]]]:
     if isinstance(evidence, dict):  # SciFact
         return [[(page, line) for line in one["sentences"]] for page, sets in evidence.items() for one in sets]
@@ -16,7 +20,7 @@ def _sets(evidence: Any) -> list[list[tuple[str, Any]]]:
         return []
     # FEVER lists sets of [annotation, evidence id, page, line]; a plain list of [page, line] has one sentence a set.
     sets = (entry if entry and isinstance(entry[0], list) else [entry] for entry in evidence)
-    return [[(sentence[-2], sentence[-1]) for sentence in one if sentence[-2] is not None] for one in sets]
+    return [[(page, line) for page, line in map(_address, one) if page is not None] for one in sets]
 
 
 def read_gold(path: Path, encoding: str | None = None) -> dict[str, list[set[tuple[str, int]]]]:

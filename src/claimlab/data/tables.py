@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from claimlab.progress import log
 from claimlab.records import ClaimlabError
 
 SEPARATORS = (",", "\t", ";", "|")
@@ -68,7 +67,7 @@ def _opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
             line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
         raise ClaimlabError(
             f"{path}, line {line}: the text is not {encoding.upper()}. Save the file as UTF-8 (in Excel, 'CSV UTF-8'), "
-            "or name its encoding, such as data.encoding=cp1252."
+            "or name its encoding, as in data.encoding=cp1252 (for an archive, evidence.encoding)."
         ) from None
 
 
@@ -118,34 +117,54 @@ def _delimited_rows(path: Path, file: TextIO, wanted: Mapping[str, Column]) -> I
 
     header_line, separator, header = max(candidates, key=likeness)
     found = _match(str(path), header, wanted)
-    for number, mark, cells in candidates:
-        if number < header_line and mark == separator and 1 < len(header) == sum(bool(cell.strip()) for cell in cells):
-            log.warning("%s, line %d: taken for a title, as it stands above the header.", path, number)
-    named = max(index for index, name in enumerate(header) if name.strip()) + 1
+    above = [
+        number
+        for number, mark, cells in candidates
+        if number < header_line and mark == separator and 1 < len(header) == sum(bool(cell.strip()) for cell in cells)
+    ]
+    if len(above) > 1 or (above and len(found) == 1):
+        cure = " ".join(column.cure for column in wanted.values() if column.required)
+        raise ClaimlabError(
+            f"{path}, line {header_line}: this looks like the header, but so does line {above[0]}. "
+            f"Remove the lines above the header. {cure}"
+        )
     file.seek(0)
     reader = csv.reader(islice(file, header_line, None), delimiter=separator, strict=True)
     while True:
         before = reader.line_num
         line = header_line + before + 1
+        fault: str | None
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
-            spanned = reader.line_num - before
-            reach = f" and runs on to line {line + spanned - 1}" if spanned > 1 else ""
-            cure = 'Put the field in quotes and double each quote inside it ("").'
-            yield Row(line, fault=f"a quoted field is broken{reach} ({error}). {cure}", lines_spanned=spanned)
-            continue
-        if not any(cell.strip() for cell in cells):
-            continue
-        if cells == header:
-            continue  # Files joined end to end repeat their header.
-        if len(cells) < named or any(cell.strip() for cell in cells[len(header) :]):
-            cure = f"Keep one record to a line, and quote any text that holds {separator!r}."
-            yield Row(line, fault=f"{len(cells)} fields where the header has {named}. {cure}")
+            cells, fault = [], f"a quoted field is broken ({error})"
         else:
+            # Files joined end to end repeat their header.
+            if not any(cell.strip() for cell in cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+                continue
+            fault = _shape_fault(cells, header, separator)
+        if not fault:
             yield Row(line, {role: cells[index] for role, index in found.items()})
+            continue
+        spanned = reader.line_num - before
+        reach = f", running on to line {line + spanned - 1}" if spanned > 1 else ""
+        cure = f'Keep one record to a line, quote a text that holds {separator!r} or ", and double each " inside it.'
+        yield Row(line, fault=f"{fault}{reach}. {cure}", lines_spanned=spanned)
+
+
+def _shape_fault(cells: list[str], header: list[str], separator: str) -> str | None:
+    named = max(index for index, name in enumerate(header) if name.strip()) + 1
+    if len(cells) < named or any(cell.strip() for cell in cells[len(header) :]):
+        return f"{len(cells)} fields where the header has {named}"
+    # Two stray quotes make valid CSV of everything between them. It shows in that each line is a record by itself.
+    lines = [line.split(separator) for line in separator.join(cells).split("\n") if line]
+    if len(lines) > 1 and all(len(line) == len(header) > 1 for line in lines):
+        numbered = any(all(cell.strip().isdigit() for cell in column) for column in zip(*lines, strict=True))
+        if numbered or separator == "\t" or len(lines) > 3:
+            return "a stray quote joins several records"
+    return None
 
 
 def _json_rows(path: Path, file: TextIO, wanted: Mapping[str, Column]) -> Iterator[Row]:

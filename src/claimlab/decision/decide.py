@@ -39,7 +39,7 @@ class Case:
 class Decision:
     task: Task
     recipe: Recipe
-    stacker: list[list[float]] | None = None
+    stacker: dict[str, Any] | None = None
     biases: list[float] | None = None
     temperature: float = 1.0
     rule: Rule = field(default_factory=Rule)
@@ -69,7 +69,7 @@ class Decision:
         scores, fusion = case.scores, self.recipe.fusion
         if "stacked" in scores:
             stacked = replace(scores["stacked"], scored=case.claims.covered)
-            case = replace(case, scores={**scores, "linear": blend(scores["linear"], stacked, 1.0)})
+            case = replace(case, scores={**scores, "linear": blend(scores["linear"], stacked, min(fusion.weight, 1))})
         result = self.wording(case)
         if "reader" in scores:
             result = blend(result, scores["reader"], self.recipe.reader.weight)
@@ -79,7 +79,8 @@ class Decision:
         """The probabilities before any vote."""
         result = self._blended(case)
         if self.stacker:
-            result = apply_stacker(np.array(self.stacker), result, case.scores, case.claims)
+            features = stacker_features(case.scores, case.claims)
+            result = apply_stacker(self.stacker, result, features, case.claims.covered, self.recipe.fusion.weight)
         if self.biases or self.temperature != 1:
             result = result.with_probabilities(softmax((result.log() + (self.biases or 0)) / self.temperature))
         return result
@@ -90,7 +91,7 @@ class Decision:
         if recipe.uses_nli and recipe.fusion.method == "stacker" and covered.any():
             balance = len(truth) / (len(self.task.labels) * np.bincount(truth)[truth])
             features, base = stacker_features(case.scores, case.claims), self._blended(case).log()[covered]
-            fitted = replace(fitted, stacker=fit_stacker(features, base, truth[covered], balance[covered]).tolist())
+            fitted = replace(fitted, stacker=fit_stacker(features, base, truth[covered], balance[covered]))
         biased = self.task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
         if biased and recipe.has_classifier:
             fitted = replace(fitted, biases=fit_biases(self.task, fitted.classify(case), truth).tolist())
@@ -122,17 +123,27 @@ class Decision:
         rule = Rule(vote.rule, vote.k if vote.rule == "k_of_n" else 1)
         return replace(self, rule=rule.fit(self.task, self.poll(case, self.classify(case)), truth))
 
+    def _reads_evidence(self, case: Case) -> bool:
+        """Whether a claim's evidence can move its probabilities at all."""
+        recipe, scores = self.recipe, case.scores
+        joined = {
+            "weighted": True,
+            "stacker": self.stacker is not None,
+            "stacked": "encoder" not in scores or recipe.blend.weight < 1,
+        }
+        fused = joined.get(recipe.fusion.method, False) and recipe.fusion.weight > 0
+        return fused or ("reader" in scores and recipe.reader.weight > 0)
+
     def decide(self, case: Case, ask: Ask | None = None) -> list[Verdict]:
         """With `ask`, votes are fetched for the rows past the gate. Otherwise the case's own are used."""
-        scores, recipe, labels = self.classify(case), self.recipe, self.task.labels
+        scores, labels = self.classify(case), self.task.labels
         gated = self.gate(scores) & (self.rule.name != "none")
         if ask and gated.any():
             case = case.with_votes(ask, gated)
         poll = self.poll(case, scores)
         voted, chosen = poll.sent & gated, self.rule.apply(self.task, poll).tolist()
         probabilities = np.where(voted[:, None], self.rule.shares(self.task, poll), scores.probabilities).tolist()
-        fused = recipe.uses_nli and (recipe.fusion.method != "weighted" or recipe.fusion.weight > 0)
-        reads_evidence = fused or ("reader" in case.scores and recipe.reader.weight > 0)
+        reads_evidence = self._reads_evidence(case)
         return [
             Verdict(
                 id=case.claims.ids[row],

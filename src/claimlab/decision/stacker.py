@@ -1,10 +1,11 @@
 """A small logistic model that corrects the blend on claims with evidence."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from claimlab.records import Claims, Floats, Ints, Scores, softmax
+from claimlab.records import Claims, Floats, Ints, Mask, Scores, softmax
 
 # Pulls the correction towards zero, so that with few rows the stacker leaves the blend as it is.
 PENALTY = 10.0
@@ -19,12 +20,17 @@ def stacker_features(scores: Mapping[str, Scores], claims: Claims) -> Floats:
     return np.hstack([*centred, scores["nli"].probabilities[covered], np.reshape(best, (-1, 4))])
 
 
-def fit_stacker(features: Floats, base_logits: Floats, truth: Ints, row_weights: Floats) -> Floats:
-    """Weights for the features, with the intercepts as the last row."""
+def _design(features: Floats, mean: Floats, scale: Floats) -> Floats:
+    """Standardised, with an unknown value at the mean, and a column of ones."""
+    return np.column_stack([np.nan_to_num((features - mean) / scale), np.ones(len(features))])
+
+
+def fit_stacker(features: Floats, base_logits: Floats, truth: Ints, row_weights: Floats) -> dict[str, Any]:
     from scipy.optimize import minimize
 
-    mean, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-3)
-    design = np.column_stack([(features - mean) / scale, np.ones(len(features))])
+    known = np.ma.masked_invalid(features)
+    mean, scale = known.mean(axis=0).filled(0), np.maximum(known.std(axis=0).filled(1), 1e-3)
+    design = _design(features, mean, scale)
     targets, shape = np.eye(base_logits.shape[1])[truth], (design.shape[1], base_logits.shape[1])
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
@@ -34,13 +40,11 @@ def fit_stacker(features: Floats, base_logits: Floats, truth: Ints, row_weights:
         return loss + PENALTY / 2 * flat @ flat, gradient.ravel() + PENALTY * flat
 
     fitted = minimize(loss_and_gradient, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B").x.reshape(shape)
-    weights = fitted[:-1] / scale[:, None]
-    return np.vstack([weights, fitted[-1] - mean @ weights])
+    return {"mean": mean.tolist(), "scale": scale.tolist(), "weights": fitted.tolist()}
 
 
-def apply_stacker(weights: Floats, base: Scores, scores: Mapping[str, Scores], claims: Claims) -> Scores:
-    probabilities, covered = base.probabilities.copy(), claims.covered
-    probabilities[covered] = softmax(
-        base.log()[covered] + stacker_features(scores, claims) @ weights[:-1] + weights[-1]
-    )
+def apply_stacker(stacker: Mapping[str, Any], base: Scores, features: Floats, covered: Mask, weight: float) -> Scores:
+    probabilities = base.probabilities.copy()
+    correction = _design(features, np.array(stacker["mean"]), np.array(stacker["scale"])) @ stacker["weights"]
+    probabilities[covered] = softmax(base.log()[covered] + weight * correction)
     return base.with_probabilities(probabilities)

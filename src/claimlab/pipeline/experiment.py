@@ -11,9 +11,8 @@ import yaml
 from claimlab.cache import SEAL, Cache
 from claimlab.data.folds import units
 from claimlab.data.predictions import table_row, write_json_lines, write_table, write_verdicts
-from claimlab.data.votes import read_votes
 from claimlab.decision.crossfit import CrossFitted, cross_fit
-from claimlab.decision.decide import Case, Decision
+from claimlab.decision.decide import Ask, Case, Decision
 from claimlab.decision.vote import is_yes_or_no
 from claimlab.pipeline.dataset import Dataset, local_files, read_dataset
 from claimlab.pipeline.distill import with_soft_labels
@@ -23,7 +22,7 @@ from claimlab.pipeline.model import frozen_scores, save_model
 from claimlab.pipeline.research import Researcher
 from claimlab.pipeline.run_folder import FORMAT_VERSION, HELD_OUT, METRICS, MODEL
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Scores
-from claimlab.scorers.llm.panel import Panel
+from claimlab.scorers.llm.panel import Panel, stored_votes
 from claimlab.scorers.llm.prompt import Prompt
 from claimlab.scorers.runtime import Runtime
 from claimlab.settings import Recipe
@@ -60,7 +59,10 @@ class Experiment:
             return None
         never_held_out = claims.take(np.setdiff1d(np.arange(len(claims)), self.held_rows))
         files = {name: voter.file for name, voter in recipe.voters.items() if voter.file}
-        stored = {name: read_votes(paths, self.task.labels, recipe.data.encoding) for name, paths in files.items()}
+        known = Claims.join([self.data.test or Claims([], []), never_held_out, claims.take(self.held_rows)])
+        stored = {
+            name: stored_votes(paths, self.task.labels, known, recipe.data.encoding) for name, paths in files.items()
+        }
         for name, votes in stored.items():
             if votes.keys().isdisjoint(claims.take(self.held_rows).ids):
                 raise ClaimlabError(
@@ -88,17 +90,33 @@ class Experiment:
         }
         case = self._case(claims.take(self.held_rows), scores).take(np.argsort(self.held_rows))
         ask = self.panel.ask if self.panel and recipe.uses_voters else None
-        result = cross_fit(Decision(self.task, recipe), case, units(case.claims), ask)
         members = [self._fit(Split(ALL_ROWS, claims, None), listener)] if recipe.refit else by_split
+        test = self._test_case(members)
+        unfitted = Decision(self.task, recipe)
+        result = cross_fit(unfitted, case, units(case.claims), self._counting(ask, unfitted, case, test))
         everything = [one for fitted in by_split + (members if recipe.refit else []) for one in fitted.values()]
         self._save(folder, result.decision, [one for fitted in members for one in fitted.values()], shared)
         self._write_held_out(folder, result)
-        if data.test:
-            test = researcher.read(researcher.retrieve(data.test))
-            means = {name: Scores.mean([self._score(one[name], test) for one in members]) for name in self.scorers}
+        if test:
             with atomic_text(folder / "test_predictions.csv") as file:
-                write_verdicts(file, result.decision.decide(self._case(test, means), ask), "csv")
+                write_verdicts(file, result.decision.decide(test, ask), "csv")
         write_json(folder / METRICS, self._metrics(result, everything))
+
+    def _test_case(self, members: Sequence[dict[str, Fitted]]) -> Case | None:
+        if not self.data.test:
+            return None
+        test = self.researcher.read(self.researcher.retrieve(self.data.test))
+        return self._case(
+            test, {name: Scores.mean([self._score(one[name], test) for one in members]) for name in self.scorers}
+        )
+
+    def _counting(self, ask: Ask | None, unfitted: Decision, case: Case, test: Case | None) -> Ask | None:
+        """In a dry run, which ends at the first question, that question takes in the test's unsure rows too."""
+        if not (ask and test and self.recipe.ask.dry_run):
+            return ask
+        decision = unfitted.fit_classifier(case)
+        unsure = test.claims.take(np.flatnonzero(decision.gate(decision.classify(test))))
+        return lambda claims: ask(Claims.join([claims, unsure]))[: len(claims)]
 
     def _fit(self, split: Split, listener: CurveListener | None) -> dict[str, Fitted]:
         fitted = {}

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 from claimlab.cache import Cache
 from claimlab.data.claims import clean_text, given_evidence, text_fault
-from claimlab.data.votes import read_votes
 from claimlab.decision.decide import Case, Decision
 from claimlab.evidence.index import Index
 from claimlab.pipeline.fitting import SCORER_TYPES
@@ -95,7 +94,7 @@ class Model:
         """`changes` overrides parts of the saved config: `evidence.archive`, `voters` and `ask`."""
         changes = changes or {}
         archive = changes.get("evidence", {}).get("archive")
-        index = Index.of(Path(archive), cache) if archive else None
+        index = Index.of(Path(archive).expanduser(), cache, changes["evidence"].get("encoding")) if archive else None
         if path.suffix == ".ckpt" and path.is_file():
             return cls._from_checkpoint(path, runtime, index)
         folder = find_model(path)
@@ -121,12 +120,14 @@ class Model:
             Researcher.load(folder, recipe, runtime, index),
         )
         if (folder / PANEL).is_file():
-            from claimlab.scorers.llm.panel import Panel
+            from claimlab.scorers.llm.panel import Panel, stored_votes
             from claimlab.scorers.llm.prompt import Prompt
 
             state = read_json(folder / PANEL)
             swapped = [name for name, voter in changes.get("voters", {}).items() if voter.get("file")]
-            stored = state["stored"] | {name: read_votes(recipe.voters[name].file, task.labels) for name in swapped}
+            stored = state["stored"] | {
+                name: stored_votes(recipe.voters[name].file, task.labels, Claims([], [])) for name in swapped
+            }
             model.panel = Panel(recipe, task.labels, Prompt(**state["prompt"]), stored, runtime, cache)
         return model
 

@@ -32,7 +32,7 @@ class Researcher:
     def build(cls, recipe: Recipe, runtime: Runtime, cache: Cache) -> Self:
         archive = recipe.evidence.archive if not recipe.data.columns.evidence else None
         models = {"nli": recipe.uses_nli and recipe.nli.model, "reranker": archive and recipe.evidence.reranker}
-        index = Index.of(Path(archive), cache, recipe.data.encoding) if archive else None
+        index = Index.of(Path(archive), cache, recipe.evidence.encoding) if archive else None
         networks = {name: Network.frozen(model, "cross", runtime) for name, model in models.items() if model}
         return cls(recipe, runtime, index, networks)
 
@@ -53,7 +53,7 @@ class Researcher:
         if self.index is None or claims.evidence is not None:
             return claims
         settings, runtime = self.recipe.evidence, self.runtime
-        source: list[Any] = [self.index.folder.name, settings.model_dump(exclude={"archive", "reranker"})]
+        source: list[Any] = [self.index.folder.name, settings.model_dump(exclude={"archive", "encoding", "reranker"})]
         rerank: Callable[..., Any] | None = None
         if reranker := self.networks.get("reranker"):
             rerank = partial(reranker.run, max_tokens=RERANK_TOKENS, description="reranking")

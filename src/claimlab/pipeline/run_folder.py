@@ -11,8 +11,9 @@ from typing import Any
 from filelock import FileLock
 
 from claimlab.evidence.archive import archive_files
-from claimlab.pipeline.manifest import read_manifest
+from claimlab.pipeline.manifest import MANIFEST, read_manifest
 from claimlab.records import ClaimlabError, DryRun, Ints, Task
+from claimlab.scorers.pretrained import revision
 from claimlab.settings import Recipe, flattened
 from claimlab.storage import digest, file_digest, read_json, remove, write_json
 
@@ -38,13 +39,22 @@ def deciding_settings(recipe: Recipe) -> dict[str, Any]:
 def _content(paths: str | list[str] | None) -> Any:
     if isinstance(paths, list):
         return [_content(path) for path in paths]
-    return [file_digest(file) for file in archive_files(Path(paths))] if paths and Path(paths).exists() else paths
+    if not paths or not (path := Path(paths)).exists():
+        return paths
+    if path.is_file():
+        return [file_digest(path)]
+    return digest([[file.relative_to(path).as_posix(), file_digest(file)] for file in archive_files(path)])
 
 
 def fingerprint(recipe: Recipe) -> dict[str, Any]:
     """The deciding settings, with each file standing as its content, wherever it lies."""
     settings = deciding_settings(recipe)
-    return settings | {key: _content(settings[key]) for key in settings if key in FILE_KEYS or key.endswith(".file")}
+    files = {key: _content(settings[key]) for key in settings if key in FILE_KEYS or key.endswith(".file")}
+    named = (key for key in settings if key.endswith((".model", ".embedding", ".reranker")) and settings[key])
+    files |= {key: revision(settings[key]) for key in named if (Path(settings[key]) / "config.json").is_file()}
+    if teacher := recipe.distill.teacher:
+        files["distill.teacher"] = _content(str(Path(teacher) / MODEL / MANIFEST))
+    return settings | files
 
 
 def run_name(recipe: Recipe) -> str:
@@ -124,10 +134,8 @@ class Run:
             self.record("unfinished", settings=deciding_settings(recipe), fingerprint=mine, error=None)
             try:
                 yield True
-            except DryRun:
-                raise
             except Exception as error:
-                self.record("failed", error=str(error) if isinstance(error, ClaimlabError) else repr(error))
+                self.record("failed", error=str(error) if isinstance(error, ClaimlabError | DryRun) else repr(error))
                 raise
             self.record("finished")
 

@@ -90,7 +90,10 @@ def _run_content(run: Run) -> dict[str, Any]:
     metrics, rows = run.metrics, run.held_out()
     name, scored = metric_name(metrics), systems(metrics)
     dots = Series("", "dots", [(at, one["score"], *one["interval"]) for at, one in enumerate(scored.values())])
-    charts = [chart("Scores with 95% intervals", "", name, [dots], ["baseline", *list(scored)[1:]]), *_curve_charts(metrics)]
+    charts = [
+        chart("Scores with 95% intervals", "", name, [dots], ["baseline", *list(scored)[1:]]),
+        *_curve_charts(metrics),
+    ]
     if curve := metrics.get("votes", {}).get("curve"):
         charts.append(
             chart("Score against the share sent to the voters", "share of rows", name, [Series("", "line", curve)])

@@ -31,9 +31,9 @@ def _even_out_channels(model: TextModel, folder: Path) -> None:
     A few channels of a transformer are huge whatever the text. With one int8 scale for all, they drown the rest.
     """
     layers = [layer for layer in model.transformer.modules() if isinstance(layer, torch.nn.Linear)]
-    largest: dict[torch.nn.Module, torch.Tensor] = {}
+    largest: dict[torch.nn.Linear, torch.Tensor] = {}
 
-    def measure(layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+    def measure(layer: torch.nn.Linear, inputs: tuple[torch.Tensor, ...]) -> None:
         largest.setdefault(layer, inputs[0].abs().flatten(0, -2).amax(0))
 
     hooks = [layer.register_forward_pre_hook(measure) for layer in layers]
@@ -44,7 +44,7 @@ def _even_out_channels(model: TextModel, folder: Path) -> None:
             hook.remove()
         for layer, sizes in largest.items():
             scale = (sizes / sizes.quantile(0.9).clamp(min=1e-3)).clamp(min=1).sqrt()
-            layer.weight *= scale
+            layer.weight.mul_(scale)
             layer.register_forward_pre_hook(lambda _, inputs, inverse=1 / scale: inputs[0] * inverse)
 
 

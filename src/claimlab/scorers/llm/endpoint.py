@@ -56,7 +56,9 @@ class Endpoint:
             except openai.APIConnectionError:
                 trouble, wait = "cannot be reached, or timed out", 0.25 * 2**attempt
             except openai.APIStatusError as error:
-                if error.status_code == 400 and any(mark in f"{error} {error.body}".lower() for mark in _PASSAGE_REFUSED):
+                if error.status_code == 400 and any(
+                    mark in f"{error} {error.body}".lower() for mark in _PASSAGE_REFUSED
+                ):
                     return None
                 self._stop_unless_passing(error)
                 told = _retry_after(error.response.headers)

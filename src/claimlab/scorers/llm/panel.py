@@ -10,6 +10,7 @@ import numpy as np
 from filelock import FileLock
 
 from claimlab.cache import Cache, Items
+from claimlab.data.votes import read_votes
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, Claims, DryRun, Scores, Vote
 from claimlab.scorers.llm.prompt import Prompt, Reply, choice_prompt, read_reply
@@ -21,13 +22,21 @@ from claimlab.storage import digest
 LOCAL_PROMPTS_PER_CALL = 512
 
 
+def stored_votes(
+    files: Sequence[str], labels: Sequence[str], known: Claims, encoding: str | None = None
+) -> dict[str, Sequence[str | None]]:
+    texts = dict(zip(known.ids, known.texts, strict=True))
+    votes = read_votes(files, labels, encoding)
+    return {key: (label, digest(texts[key]) if key in texts else None) for key, label in votes.items()}
+
+
 @dataclass
 class Panel:
     recipe: Recipe
     labels: tuple[str, ...]
     prompt: Prompt
-    # By voter, the stored label of each id.
-    stored: dict[str, dict[str, str | None]]
+    # By voter and id: the stored label, and the digest of the text that had this id in training, if any did.
+    stored: dict[str, dict[str, Sequence[str | None]]]
     runtime: Runtime
     cache: Cache
     calls: int = 0
@@ -40,7 +49,7 @@ class Panel:
         columns = [
             [read_reply(name, Reply(*reply), self.labels) for reply in replies[name]]
             if name in models
-            else [self._stored_vote(name, row_id) for row_id in claims.ids]
+            else [self._stored_vote(name, *row) for row in zip(claims.ids, claims.texts, strict=True)]
             for name in self.recipe.voters
         ]
         for name, votes in zip(self.recipe.voters, columns, strict=True):
@@ -57,8 +66,10 @@ class Panel:
         scored = np.array([row is not None for row in rows["knowledge"]], dtype=bool)
         return Scores.of(claims.ids, self.labels, np.array(list(filter(None, rows["knowledge"]))), scored)
 
-    def _stored_vote(self, name: str, row_id: str) -> Vote:
-        label = self.stored[name].get(row_id)
+    def _stored_vote(self, name: str, row_id: str, text: str) -> Vote:
+        label, voted_on = self.stored[name].get(row_id, (None, None))
+        # Another file may use the same ids for other claims.
+        label = label if voted_on in (None, digest(text)) else None
         return Vote(name, label, abstained=None if label else "no stored vote")
 
     def _items(self, voter: VoterSettings, kind: str) -> Items:
