@@ -214,12 +214,14 @@ def test_an_export_that_disagrees_is_not_kept(plain_run, cli, tmp_path, monkeypa
     assert not list(folder.rglob("*.onnx"))
 
 
-def test_a_run_saved_in_format_1_still_opens():
-    fixture = ROOT / "tests/fixtures/format1"
+# On a CPU with bf16, torch reads pairs in it.
+@pytest.mark.parametrize(("backend", "tolerance"), [("torch", 0.03), ("onnx", 1e-4)])
+def test_a_run_saved_in_format_1_still_opens(tmp_path, backend, tolerance):
+    fixture = shutil.copytree(ROOT / "tests/fixtures/format1", tmp_path / "run")
     expected = read_jsonl(fixture / "expected.jsonl")
-    verdicts = claimlab.load(fixture).predict([row["text"] for row in expected])
+    verdicts = claimlab.load(fixture, backend=backend).predict([row["text"] for row in expected])
     for verdict, row in zip(verdicts, expected, strict=True):
         assert (verdict.basis, verdict.as_json()["evidence"]) == (row["basis"], row["evidence"])
-        assert verdict.probabilities == pytest.approx(row["probabilities"], abs=0.03)
+        assert verdict.probabilities == pytest.approx(row["probabilities"], abs=tolerance)
     assert compare([fixture]).standings[0].score.value == pytest.approx(metrics(fixture)["score"])
     assert len(claimlab.load(fixture / "checkpoints/encoder-fold0.ckpt").predict(TEXTS)) == 3
