@@ -86,7 +86,8 @@ def main(arguments: list[str]) -> None:
         with atomic_text(export) as file:
             write_table(file, errors)
         audit.label_errors(errors, len(rows), export)
-    print_tables([Table("Findings", [], [], [f"- {finding}" for finding in audit.findings]), *audit.tables])
     if options.output:
         write_page(options.output, "audit", title="Data audit", findings=audit.findings, tables=audit.tables)
+    print_tables([Table("Findings", [], [], [f"- {finding}" for finding in audit.findings]), *audit.tables])
+    if options.output:
         print(f"\nReport: {options.output}")
