@@ -13,7 +13,6 @@ from claimlab.pipeline.model import Model
 from claimlab.records import ClaimlabError, Claims
 from claimlab.scorers.engines import onnx_file
 from claimlab.scorers.network import SPEC
-from claimlab.scorers.onnx_export import export_network
 from claimlab.scorers.runtime import Backend, Runtime
 from claimlab.storage import atomic, link_file, link_folder
 
@@ -29,6 +28,8 @@ class Agreement:
 def export(
     path: Path, backend: Backend, claims: Claims, cache: Cache, min_agreement: float, max_loss: float
 ) -> Agreement:
+    from claimlab.scorers.onnx_export import export_network
+
     folder = find_model(path)
     manifest = read_manifest(folder)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:

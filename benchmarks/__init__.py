@@ -1,0 +1,1 @@
+# Without this file, the top-level `benchmarks` package that pysbd installs would be imported instead.
