@@ -36,6 +36,12 @@ def test_a_claim_needs_only_the_shells_quoting(cli, plain_run, text):
     assert text in cli("predict", f"ckpt={plain_run}", f"text={text}").out
 
 
+def test_redirected_output_is_utf8_under_a_legacy_code_page(plain_run):
+    command = [sys.executable, ROOT / "predict.py", f"ckpt={plain_run}", "text=القاهرة", "format=csv"]
+    written = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "القاهرة" in written.decode()
+
+
 def test_outputs_keep_order_ids_and_text(cli, reader_run, tmp_path):
     (tmp_path / "in.csv").write_text("ID;Statement\n1384982948093513728;=1+1\n007;Paris is a city.\n007;-NA\n")
     ids, predict = ["1384982948093513728", "007", "007"], partial(cli, "predict", f"ckpt={reader_run}", "input=in.csv")

@@ -1,5 +1,6 @@
 """The `claimlab` command: picks a subcommand, and turns faults into one short line."""
 
+import io
 import logging
 import os
 import signal
@@ -42,6 +43,9 @@ def main(command: str | None = None, arguments: list[str] | None = None) -> None
         print(usage)
         return
     log_to_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output would otherwise take the system's code page, which cannot hold every claim.
+        sys.stdout.reconfigure(encoding="utf-8")
     # A polite kill then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
