@@ -25,6 +25,8 @@ from claimlab.storage import atomic, read_json, write_json
 
 RESUME, KEPT, CURVE = "resume.ckpt", "kept.ckpt", "curve.json"
 POINTS_PER_CURVE = 40
+# The step after a trim faults its memory in again, and is a tenth slower.
+STEPS_PER_TRIM = 25
 FIXED_ARGUMENTS: dict[str, Any] = {
     "logger": False,
     "enable_checkpointing": False,
@@ -82,6 +84,7 @@ class Curve(Callback):
         if self.step % max(1, self.total // POINTS_PER_CURVE) == 0 or self.step == self.total:
             self._add(trainer, {"train_loss": torch.stack(self.losses).mean().item(), "lr": self.lr})
             self.losses = []
+        if self.step % STEPS_PER_TRIM == 0:
             trim_heap()
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
