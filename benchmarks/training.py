@@ -18,6 +18,7 @@ from benchmarks.common import DATA, fold_zero, row, timed
 from claimlab.cache import Cache
 from claimlab.evaluation.metrics import metric
 from claimlab.pipeline.research import Researcher
+from claimlab.scorers.dense import dense
 from claimlab.scorers.encoder import EncoderScorer, premise
 from claimlab.scorers.network import Network
 from claimlab.scorers.protocol import Workshop
@@ -123,8 +124,8 @@ def matrix_limit(claims, dtype):
     model = Usual(MINILM, TASK.encode(claims.labels))
     weights = sum(one.numel() for one in model.encoder.encoder.parameters() if one.ndim == 2)
     tokens = model.batch(list(claims.texts), 48)["attention_mask"].sum().item() / len(claims) * 32
-    square = torch.randn(1024, 1024, dtype=dtype)
-    return 6 * weights * tokens / (2 * 1024**3 / min(timed(lambda: square @ square)[0] for _ in range(20)))
+    square, layer = torch.randn(1024, 1024, dtype=dtype), torch.nn.Linear(1024, 1024, dtype=dtype)
+    return 6 * weights * tokens / (2 * 1024**3 / min(timed(lambda: dense(layer, square))[0] for _ in range(20)))
 
 
 def table(contenders, claims, settings, epochs, seeds, with_f1):

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from claimlab.scorers.dense import dense
+
 PACKABLE_TYPES = ("bert", "roberta", "xlm-roberta")
 # oneDNN compiles and keeps a kernel for each matrix shape, so shapes are rounded up to keep them few.
 TOKEN_MULTIPLE = 16
@@ -53,7 +55,7 @@ class Layout:
 def attend(attention: Any, tokens: Tensor, layout: Layout, rate: float) -> Tensor:
     heads = attention.num_attention_heads
     query, key, value = (
-        layout.unpack(projection(tokens)).view(layout.rows, layout.width, heads, -1).transpose(1, 2)
+        layout.unpack(dense(projection, tokens)).view(layout.rows, layout.width, heads, -1).transpose(1, 2)
         for projection in (attention.query, attention.key, attention.value)
     )
     if query.requires_grad:
@@ -89,7 +91,8 @@ def encode_packed(model: Any, ids: Tensor, mask: Tensor, types: Tensor, first_on
         if first_only and layer is model.encoder.layer[-1]:
             first = layout.token_of_cell[:: layout.width]
             tokens, mixed = tokens[first], mixed[first]
-        merge = layer.attention.output
-        tokens = merge.LayerNorm(tokens + dropout(merge.dense(mixed), hidden_rate))
-        tokens = layer.output.LayerNorm(tokens + dropout(layer.output.dense(layer.intermediate(tokens)), hidden_rate))
+        merge, widen, narrow = layer.attention.output, layer.intermediate, layer.output
+        tokens = merge.LayerNorm(tokens + dropout(dense(merge.dense, mixed), hidden_rate))
+        wide = widen.intermediate_act_fn(dense(widen.dense, tokens))
+        tokens = narrow.LayerNorm(tokens + dropout(dense(narrow.dense, wide), hidden_rate))
     return tokens[:, None] if first_only else layout.unpack(tokens)[:, : ids.shape[1]]
