@@ -1,2 +1,3 @@
 weight: 0.7  # the encoder's share
 bias: auto  # on for the F1 of one label, where it is the decision threshold
+threshold: null  # a fixed one, in place of the fitted one

@@ -6,4 +6,5 @@ defaults:
 encoder: {batch_size: 16}
 trainer: {max_epochs: 1}
 optimizer: {warmup: 0.1}
-blend: {weight: 0.5}
+# Tweets on new topics get lower scores, so a threshold fitted on the training topics is too high.
+blend: {weight: 0.5, threshold: 0.3}

@@ -21,8 +21,8 @@ class ClaimlabError(Exception):
     """A fault that the user can mend. The message names the cause and the cure."""
 
 
-class DryRun(Exception):
-    """Ends a dry run, given the calls that each voter would get."""
+class DryRun(BaseException):
+    """Ends a dry run, given the calls that each voter would get. Like SystemExit, it is no error."""
 
     def __str__(self) -> str:
         calls: dict[str, int] = self.args[0]

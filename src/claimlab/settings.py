@@ -186,6 +186,7 @@ class BlendSettings(Settings):
     weight: Share = 0.7
     # `auto` fits them only for the F1 of one label, where they are the decision threshold.
     bias: bool | Literal["auto"] = "auto"
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
 
 
 class EvidenceSettings(Settings):
@@ -326,6 +327,8 @@ class Recipe(Settings):
             and self.vote.classifier
             and not self.has_classifier,
             "task.metric=f1 needs task.positive": self.task.metric == "f1" and not self.task.positive,
+            "blend.threshold needs two task.labels and task.positive": self.blend.threshold
+            and not (self.task.positive and len(self.task.labels or ()) == 2),
             "knowledge.voter needs a model, not a file": self.knowledge.voter and self.knowledge.voter.file,
             "distill.teacher needs an encoder to teach": self.distill.teacher and not self.encoder.model,
         }

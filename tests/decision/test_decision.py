@@ -112,3 +112,21 @@ def test_evidence_that_nothing_has_weighed_is_no_basis():
     for decision in (unfitted, switched_off):
         assert {verdict.basis for verdict in decision.decide(case)} == {"wording"}
         assert decision.classify(case).probabilities == pytest.approx(case.scores["linear"].probabilities)
+
+
+@pytest.mark.parametrize("labels", [("No", "Yes"), ("Yes", "No")])
+@pytest.mark.parametrize("threshold", [0.05, 0.3, 0.8])
+def test_a_fixed_threshold_replaces_the_fitted_one(labels, threshold):
+    task, yes = Task(labels, "f1", "Yes"), np.random.default_rng(0).random(200)
+    ids = tuple(map(str, range(200)))
+    claims = Claims(ids, ids, tuple("Yes" if value > 0.6 else "No" for value in yes))
+    probabilities = np.column_stack([yes if label == "Yes" else 1 - yes for label in labels])
+    case = Case(claims, {"linear": Scores.of(ids, labels, probabilities)})
+    recipe = Recipe.model_validate({"task": vars(task), "blend": {"threshold": threshold}})
+    verdicts = Decision(task, recipe).fit_classifier(case).decide(case)
+    assert [verdict.label == "Yes" for verdict in verdicts] == (yes > threshold).tolist()
+
+
+def test_a_fixed_threshold_needs_two_labels():
+    with pytest.raises(ValueError, match=r"needs two task\.labels"):
+        Recipe.model_validate({"blend": {"threshold": 0.3}})

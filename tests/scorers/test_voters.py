@@ -256,7 +256,7 @@ def test_a_local_model_gives_label_probabilities_from_one_pass(tmp_path):
 def test_a_dry_run_counts_test_rows_too_and_leaves_its_folder_free(cli, server):
     voter = ["voters.v.model=m", f"voters.v.base_url={server.url}", "vote=majority", "fusion=none", "out=run"]
     train = ["train", "encoder=none", "linear=words_characters", "logger=none", *voter]
-    cli(*train, "gate.confidence=1", "ask.dry_run=true")
+    assert "Error" not in cli(*train, "gate.confidence=1", "ask.dry_run=true").err
     counted = int(cli(*train, "ask.dry_run=true").out.split()[2])
     assert not server.requests
     cli(*train)

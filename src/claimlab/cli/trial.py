@@ -16,7 +16,7 @@ from claimlab.cli.main import log_to_stderr
 from claimlab.cli.train import VISITED
 from claimlab.pipeline.run_folder import REPORT, Run, run_name
 from claimlab.progress import log
-from claimlab.records import ClaimlabError, DryRun
+from claimlab.records import ClaimlabError
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
 from claimlab.reports.tracking import LoggerSettings
@@ -84,8 +84,6 @@ def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: Logg
             Run(_visit(sweep, digest(values)[:10])).record("failed", settings=flattened(values), error=str(error))
             raise
         run = train_run(recipe, _visit(sweep, run_name(recipe)), cache, logger, sweep)
-    except DryRun:
-        raise
     except Exception as error:
         log.warning("Trial %d failed: %s", number, error, exc_info=not isinstance(error, ClaimlabError))
         return FAILED

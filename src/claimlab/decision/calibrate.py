@@ -23,6 +23,11 @@ def fit_biases(task: Task, scores: Scores, truth: Ints) -> Floats:
     return biases
 
 
+def threshold_biases(task: Task, threshold: float) -> Floats:
+    """The biases under which the positive label, of two, wins from this probability up."""
+    return np.eye(2)[task.positive_index] * np.log((1 - threshold) / threshold)
+
+
 def fit_temperature(scores: Scores, truth: Ints) -> float:
     logits, rows = scores.log(), np.arange(len(truth))
     likelihoods = [np.log(softmax(logits / temperature)[rows, truth]).sum() for temperature in TEMPERATURES]

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from claimlab.decision.calibrate import fit_biases, fit_temperature
+from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_biases
 from claimlab.decision.combine import blend, fuse
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
@@ -93,7 +93,9 @@ class Decision:
             features, base = stacker_features(case.scores, case.claims), self._blended(case).log()[covered]
             fitted = replace(fitted, stacker=fit_stacker(features, base, truth[covered], balance[covered]))
         biased = self.task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
-        if biased and recipe.has_classifier:
+        if recipe.blend.threshold:
+            fitted = replace(fitted, biases=threshold_biases(self.task, recipe.blend.threshold).tolist())
+        elif biased and recipe.has_classifier:
             fitted = replace(fitted, biases=fit_biases(self.task, fitted.classify(case), truth).tolist())
         if recipe.gate.calibrate and recipe.has_classifier:
             fitted = replace(fitted, temperature=fit_temperature(fitted.classify(case), truth))

@@ -134,7 +134,7 @@ class Run:
             self.record("unfinished", settings=deciding_settings(recipe), fingerprint=mine, error=None)
             try:
                 yield True
-            except Exception as error:
+            except (Exception, DryRun) as error:
                 self.record("failed", error=str(error) if isinstance(error, ClaimlabError | DryRun) else repr(error))
                 raise
             self.record("finished")
