@@ -94,9 +94,10 @@ def test_a_bad_row_leaves_the_old_output_whole(cli, plain_run, tmp_path):
         ("evidence.archive=absent.csv", "absent.csv is not there"),
     ],
 )
-def test_a_mistake_fails_before_any_training(cli, tiny_arguments, tmp_path, mistake, message):
+def test_a_mistake_fails_before_any_training(cli, capsys, tiny_arguments, tmp_path, mistake, message):
     with pytest.raises(SystemExit, match=message):
         cli("train", *tiny_arguments, "logger=none", mistake)
+    assert "Error executing job" not in capsys.readouterr().err
     assert not fitted_scorers(tmp_path / "cache")
 
 

@@ -28,7 +28,11 @@ def _task(config: DictConfig) -> float:
     # Imported here so that --help and a mistyped key answer at once.
     from claimlab.cli.trial import run_trial
 
-    return run_trial(config)
+    try:
+        return run_trial(config)
+    except (ClaimlabError, OSError) as error:
+        # Hydra would print every override above an ordinary exception.
+        sys.exit(f"Error: {error}")
 
 
 def _sweep_folder(arguments: list[str]) -> Path:
