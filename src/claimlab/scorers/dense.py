@@ -1,6 +1,7 @@
 """Linear layers on the CPU's faster fp32 library.
 
 PyTorch gives fp32 products to MKL, which leaves AVX-512 unused on AMD processors. There oneDNN is twice as fast.
+On Intel processors it is the slower one.
 """
 
 from typing import Any
@@ -8,7 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-HAS_WIDE_VECTORS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+ONEDNN_IS_FASTER = (
+    torch.backends.mkldnn.is_available()
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and torch.cpu.get_capabilities()["sse4a"]  # Intel has never had these instructions.
+)
 
 
 def _product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -29,6 +34,6 @@ class OneDnnLinear(torch.autograd.Function):
 
 
 def dense(layer: torch.nn.Linear, rows: Tensor) -> Tensor:
-    if HAS_WIDE_VECTORS and rows.is_cpu and rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
+    if ONEDNN_IS_FASTER and rows.is_cpu and rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
         return OneDnnLinear.apply(rows, layer.weight, layer.bias)
     return layer(rows)
