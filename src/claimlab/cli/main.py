@@ -5,6 +5,8 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from claimlab.progress import log
@@ -31,6 +33,17 @@ def log_to_stderr() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
+@contextmanager
+def faults_in_one_line() -> Iterator[None]:
+    """A closed pipe, as after `| head`, is no fault."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ClaimlabError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
 def main(command: str | None = None, arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if command is None:
@@ -49,13 +62,10 @@ def main(command: str | None = None, arguments: list[str] | None = None) -> None
     # A polite kill then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        import_module(f"claimlab.cli.{command}").main(arguments)
+        with faults_in_one_line():
+            import_module(f"claimlab.cli.{command}").main(arguments)
     except DryRun as count:
         print(count)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ClaimlabError, OSError) as error:
-        sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         log.warning("\nStopped. Finished work is kept: run the same command to go on.")
         sys.exit(130)

@@ -9,6 +9,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from claimlab.cli.main import faults_in_one_line
 from claimlab.cli.overrides import rewrite, unquoted
 from claimlab.records import ClaimlabError
 from claimlab.storage import digest, remove
@@ -28,11 +29,9 @@ def _task(config: DictConfig) -> float:
     # Imported here so that --help and a mistyped key answer at once.
     from claimlab.cli.trial import run_trial
 
-    try:
+    # Hydra would print every override above an exception that reached it.
+    with faults_in_one_line():
         return run_trial(config)
-    except (ClaimlabError, OSError) as error:
-        # Hydra would print every override above an ordinary exception.
-        sys.exit(f"Error: {error}")
 
 
 def _sweep_folder(arguments: list[str]) -> Path:
