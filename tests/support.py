@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "src/claimlab/demo"
 CLAIMS, TEST, PAGES, WORTHY = (DEMO / name for name in ("claims.csv", "test.csv", "pages.csv", "checkworthy.tsv"))
+CASES = ROOT / "tests/cases"
 REAL = ROOT.parent / "shared/data"
 needs_real_data = pytest.mark.skipif(not REAL.is_dir(), reason="the research data is not in ../shared/data")
 

@@ -3,7 +3,13 @@ validation: null  # replaces the folds
 test: null
 url: null
 columns: {id: null, text: null, label: null, group: null, evidence: null}
-encoding: null
+encoding: null  # of every file, unless one of the next three says otherwise
+train_encoding: null
+validation_encoding: null
+test_encoding: null
+header: null  # false where the first row is a record
+quotes: true
+sheet: null
 n_folds: 5
 split_seed: 0
 max_skipped_share: 0.01

@@ -4,5 +4,7 @@ entity: null
 group: null  # the sweep's folder name
 name: null
 tags: []
-mode: auto  # online with a login, otherwise offline
+mode: auto  # as W&B's own settings say; offline without a login
 log_model: true
+log_texts: true  # false sends no claim, and no model
+log_archive: false  # true sends cited sentences, and the index inside the model

@@ -29,7 +29,7 @@ def train(out: str | Path, *, cache: str | Path | None = None, **settings: Any) 
     import json
 
     from claimlab.cache import Cache
-    from claimlab.reports.tracking import LoggerSettings
+    from claimlab.reports.tracker import LoggerSettings
     from claimlab.settings import Recipe, validated
     from claimlab.training import train_run
 

@@ -1,8 +1,10 @@
 """The score cache: whole folders for fitted scorers and indexes, single items for pair scores and replies."""
 
 import json
+import os
 import re
 import sqlite3
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -19,6 +21,8 @@ from claimlab.storage import atomic, checksums, damaged_files, digest, read_json
 CODE_VERSION = 1
 SEAL = ".checksums.json"
 _OWN_NAME = re.compile(r"(\.partial-\w+-)?[0-9a-f]{24}(\.lock|\.sqlite(-journal)?)?")
+# SQLite's faults that say nothing against the file itself.
+_NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "PERM", "NOMEM")
 KINDS = ("scorers", "scores", "networks", "indexes", "downloads", "items", "unfinished")
 
 
@@ -42,13 +46,22 @@ class Cache:
             if not is_whole(folder):
                 if folder.exists():
                     log.warning("The cache entry %s is damaged. Rebuilding it.", folder)
-                for left_by_a_kill in folder.parent.glob(f".partial-*-{folder.name}"):
-                    remove(left_by_a_kill)
                 with atomic(folder) as scratch:
                     scratch.mkdir()
                     build(scratch)
                     write_json(scratch / SEAL, checksums(scratch))
         return folder
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keeps `clear` away for a whole run, whose later stages need what the earlier ones made."""
+        lock = self.unfinished(uuid.uuid4().hex).with_suffix(".lock")
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(lock):
+                yield
+        finally:
+            remove(lock)
 
     def unfinished(self, key: Any) -> Path:
         """Where work towards `key` waits for a killed run to come back."""
@@ -73,7 +86,7 @@ class Cache:
                 try:
                     FileLock(lock, timeout=0).acquire().lock.release()
                 except Timeout:
-                    raise ClaimlabError(f"A run is writing to {self.folder}. Clear the cache once it ends.") from None
+                    raise ClaimlabError(f"A run is using {self.folder}. Clear the cache once it ends.") from None
         for kind in KINDS:
             for entry in self._entries(kind):
                 remove(entry)
@@ -92,30 +105,42 @@ class Items:
         self.path = path
         path.parent.mkdir(parents=True, exist_ok=True)
 
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _execute(self, statement: str, rows: Sequence[Sequence[str]]) -> list[Any]:
+        """Run a statement for each row of values. A damaged file is started afresh."""
+        try:
+            return self._attempt(statement, rows)
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            fault = getattr(error, "sqlite_errorname", "")
+            # A flipped bit in the header can mark the file as read-only.
+            is_marked = "READONLY" in fault and os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+            if any(name in fault for name in _NOT_DAMAGE) and not is_marked:
+                raise OSError(f"{self.path} cannot be used ({error}).") from error
+            log.warning("The cache entry %s is damaged. Rebuilding it.", self.path)
+            remove(self.path)
+            return self._attempt(statement, rows)
+
+    def _attempt(self, statement: str, rows: Sequence[Sequence[str]]) -> list[Any]:
         with closing(sqlite3.connect(self.path, timeout=600)) as connection, connection:
+            connection.text_factory = lambda stored: stored.decode(errors="replace")
             connection.execute("CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, value TEXT, digest TEXT)")
-            yield connection
+            return [found for values in rows for found in connection.execute(statement, values)]
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         query = "SELECT key, value, digest FROM items WHERE key IN (SELECT value FROM json_each(?))"
-        try:
-            with self._connection() as connection:
-                rows = connection.execute(query, [json.dumps(list(keys))]).fetchall()
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise
-            log.warning("The cache entry %s is damaged. Rebuilding it.", self.path)
-            remove(self.path)
-            return {}
-        return {key: json.loads(value) for key, value, stored in rows if digest(value) == stored}
+        return {
+            key: json.loads(text)
+            for key, text, stored in self._execute(query, [[json.dumps(list(keys))]])
+            # Format 1 left the key out of the digest.
+            if isinstance(key, str)
+            and isinstance(text, str)
+            and (stored == digest(key, text) or stored == digest(text))
+        }
 
     def put(self, values: dict[str, Any]) -> None:
         texts = {key: json.dumps(value) for key, value in values.items()}
-        with self._connection() as connection:
-            rows = ((key, text, digest(text)) for key, text in texts.items())
-            connection.executemany("REPLACE INTO items VALUES (?, ?, ?)", rows)
+        self._execute(
+            "REPLACE INTO items VALUES (?, ?, ?)", [(key, text, digest(key, text)) for key, text in texts.items()]
+        )
 
     def complete(self, inputs: Sequence[Any], compute: Callable[[list[Any]], Iterable[Sequence[Any]]]) -> list[Any]:
         """One value per input. `compute` gets the missing inputs and yields their values in chunks."""

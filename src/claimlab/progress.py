@@ -1,6 +1,7 @@
 """Progress and remarks. Both go to standard error, which leaves standard output to results."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +9,11 @@ from typing import Any
 from tqdm import tqdm
 
 log = logging.getLogger("claimlab")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def progress_bar(description: str, total: int | None, unit: str = "row", over: Iterable[Any] | None = None) -> tqdm:

@@ -1,7 +1,7 @@
 """The values that pass between the parts of claimlab."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self
 
@@ -12,6 +12,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Metric = Literal["macro_f1", "f1", "accuracy"]
+Basis = Literal["wording", "evidence", "votes", "nothing"]
 
 SUPPORTS, REFUTES, NOT_ENOUGH_INFO = VERIFICATION_LABELS = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
 SMALLEST_PROBABILITY = 1e-7
@@ -37,6 +38,22 @@ class Task:
     labels: tuple[str, ...]
     metric: Metric = "macro_f1"
     positive: str | None = None
+    # For each label, which of VERIFICATION_LABELS it means. Those three need none.
+    stances: tuple[str, ...] | None = None
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Self:
+        stances = tuple(values["stances"]) if values.get("stances") else None
+        return cls(tuple(values["labels"]), values["metric"], values["positive"], stances)
+
+    @property
+    def has_stances(self) -> bool:
+        return bool(self.stances) or set(self.labels) <= set(VERIFICATION_LABELS)
+
+    def stance(self, label: str) -> str | None:
+        if self.stances:
+            return self.stances[self.labels.index(label)]
+        return label if label in VERIFICATION_LABELS else None
 
     def encode(self, labels: Sequence[str] | None) -> Ints:
         if labels is None:
@@ -172,7 +189,7 @@ class Verdict:
     label: str
     confidence: float
     probabilities: dict[str, float]
-    basis: Literal["wording", "evidence", "votes"]
+    basis: Basis
     evidence: tuple[Evidence, ...] = ()
     votes: tuple[Vote, ...] = ()
 

@@ -33,6 +33,11 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _with_text_keys(value: Any) -> Any:
+    # YAML reads the label True as a boolean.
+    return {str(key): one for key, one in value.items()} if isinstance(value, Mapping) else value or {}
+
+
 def _known_encoding(name: str) -> str:
     try:
         return codecs.lookup(name).name
@@ -42,6 +47,7 @@ def _known_encoding(name: str) -> str:
 
 Paths = Annotated[list[str], BeforeValidator(_as_list)]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+LabelMap = Annotated[dict[str, str], BeforeValidator(_with_text_keys)]
 
 
 class Settings(BaseModel):
@@ -88,10 +94,12 @@ class TaskSettings(Settings):
     metric: Metric = "macro_f1"
     positive: str | None = None
     labels: list[str] | None = None
+    # Which stance each of the user's own labels stands for.
+    label_map: LabelMap = {}
 
 
 class Columns(Settings):
-    """Column names that the user gave. The rest are found by their usual names."""
+    """Column names, or numbers from 1, that the user gave. The rest are found by their usual names."""
 
     id: str | None = None
     text: str | None = None
@@ -100,7 +108,16 @@ class Columns(Settings):
     evidence: str | None = None
 
 
-class DataSettings(Settings):
+class FileLayout(Settings):
+    """What cannot be told from a table's bytes."""
+
+    encoding: Encoding | None = Field(default=None, description="the file's encoding, if it is not UTF-8")
+    header: bool | None = Field(default=None, description="false if the first row is a record")
+    quotes: bool = Field(default=True, description='false if a " in a CSV or TSV is plain text')
+    sheet: str | None = Field(default=None, description="which sheet of a workbook")
+
+
+class DataSettings(FileLayout):
     train: Paths = []
     validation: str | None = None
     test: str | None = None
@@ -108,10 +125,24 @@ class DataSettings(Settings):
     columns: Columns = Columns()
     # At prediction, the names given at training. They are tried before the usual ones.
     trained_columns: Columns = Field(default=Columns(), exclude=True)
-    encoding: Encoding | None = None
+    # In place of `encoding`, which covers every file. Several training files take one each, or one for all.
+    train_encoding: Annotated[list[Encoding], BeforeValidator(_as_list)] = []
+    validation_encoding: Encoding | None = None
+    test_encoding: Encoding | None = None
     n_folds: Annotated[int, Field(ge=2, le=100)] = 5
     split_seed: Seed = 0
     max_skipped_share: Share = 0.01
+
+    @model_validator(mode="after")
+    def _encodings_match_files(self) -> Self:
+        if len(self.train_encoding) not in (0, 1, len(self.train)):
+            raise ValueError(f"train_encoding takes one encoding, or one for each of the {len(self.train)} files")
+        return self
+
+    def for_file(self, split: str, number: int = 0) -> Self:
+        """These settings, with the encoding of one file."""
+        own = _as_list(getattr(self, f"{split}_encoding"))
+        return self.model_copy(update={"encoding": own[number % len(own)]}) if own else self
 
 
 class LinearSettings(Settings):
@@ -220,6 +251,10 @@ class VoterSettings(Settings):
     response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
     max_new_tokens: PositiveInt = 512
     load_in_4bit: bool = False
+    # Left out of dumps at their defaults, so that replies cached before these keys existed are still found.
+    temperature: NonNegative | None = Field(default=0, exclude_if=lambda value: value == 0)
+    extra: dict[str, Any] = Field(default={}, exclude_if=lambda value: not value)
+    encoding: Encoding | None = Field(default=None, exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

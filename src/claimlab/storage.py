@@ -3,14 +3,22 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 import xxhash
+from filelock import FileLock, Timeout
+
+from claimlab.records import ClaimlabError
+
+MAKE_ROOM = "Free some disk space, then run the same command again: finished work is kept."
+_DISK_FULL = ("No space left on device", "Disk quota exceeded", "disk is full", "not enough space", "File too large")
+_SCRATCH = re.compile(r"\.partial-\w{8}(-|$)")
 
 
 def digest(*values: Any) -> str:
@@ -39,18 +47,54 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def is_disk_full(error: BaseException | None) -> bool:
+    """By the system's words, since libraries written in Rust or C pass on the message and not the number."""
+    while error is not None:
+        if any(words in str(error) for words in _DISK_FULL):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def clear_leftovers(folder: Path) -> None:
+    """Remove the scratch files of commands that were killed. A living command holds the lock beside its own."""
+    for name in {path.name.removesuffix(".lock") for path in folder.glob(".partial-*") if _SCRATCH.match(path.name)}:
+        with suppress(Timeout, OSError):
+            with FileLock(folder / f"{name}.lock", timeout=0):
+                remove(folder / name)
+            remove(folder / f"{name}.lock")
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A free name on the same disk as `path`. What is written there goes when the block ends."""
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    lock = scratch.with_name(f"{scratch.name}.lock")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        clear_leftovers(path.parent)
+        with FileLock(lock):
+            try:
+                yield scratch
+            finally:
+                remove(scratch)
+    except Exception as error:
+        if is_disk_full(error) and not isinstance(error, ClaimlabError):
+            raise ClaimlabError(f"There is no room to write {path}. {MAKE_ROOM}") from None
+        raise
+    finally:
+        with suppress(OSError):
+            lock.unlink()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path, for a file or a folder, that becomes `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
-    try:
+    with scratch_beside(path) as scratch:
         yield scratch
         if scratch.is_dir() and path.is_dir():
             shutil.rmtree(path)
         scratch.replace(path)
-    finally:
-        remove(scratch)
 
 
 @contextmanager

@@ -118,12 +118,14 @@ def test_checkworthiness_joins_files_validates_on_another_and_submits(cli, tiny_
 def test_evaluate_gives_the_fever_score(cli, reader_run, tmp_path):
     texts = ["Paris is a capital city.", "Rome is a capital city."]
     said = [verdict.label for verdict in claimlab.load(reader_run).predict(texts)]
+    assert "NOT ENOUGH INFO" not in said
     gold = [[[[1, 2, "Paris", 0]]], [[[1, 2, "Elsewhere", 9]]]]
     rows = ({"id": n, "claim": texts[n], "label": said[n], "evidence": gold[n]} for n in range(2))
     (tmp_path / "dev.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert "FEVER score" in cli("evaluate", f"ckpt={reader_run}", "input=dev.jsonl", "output=f.json").out
+    out = cli("evaluate", f"ckpt={reader_run}", "input=dev.jsonl", "output=f.json").out
+    assert "FEVER score" in out and "An absent label's F1 counts as 0" in out
     figures = json.loads((tmp_path / "f.json").read_text())["fever"]
-    assert (figures["label_accuracy"], figures["evidence_recall"]) == (1, 0.5)
+    assert figures == {"label_accuracy": 1, "evidence_recall": 0.5, "fever_score": 0.5}
 
 
 def test_fever_is_downloaded_once(cli, tmp_path):
@@ -206,3 +208,28 @@ def test_a_sweep_rerun_on_edited_data_ranks_only_its_own_trials(cli, tmp_path):
     for rows in (186, 170):
         (tmp_path / "c.csv").write_text("".join(CLAIMS.read_text().splitlines(keepends=True)[:rows]))
         assert cli(*LINEAR, "-m", "data.train=c.csv", "linear.C=1,2").out.count("linear.C=") == 2
+
+
+def test_warnings_travel_with_the_score(cli, tmp_path):
+    header, *rows = CLAIMS.read_text().splitlines(keepends=True)
+    for name, part in {"honest": rows[:150], "dev": rows[150:], "leaky": rows}.items():
+        (tmp_path / f"{name}.csv").write_text(header + "".join(part))
+    out = cli(*LINEAR, "-m", "data.train=leaky.csv,honest.csv", "data.validation=dev.csv", "linear.C=0.01").out
+    assert "leader, with a warning" in out and "validation texts are also training texts" in out
+    assert "Expect that" not in out
+    grouped = ["data.train=honest.csv", "data.validation=dev.csv", "data.columns.group=label"]
+    assert "in a group that training rows are in too" in cli(*LINEAR, *grouped).out
+
+
+def test_terminal_codes_in_a_label_stay_text(cli, tmp_path):
+    (tmp_path / "codes.csv").write_text(CLAIMS.read_text().replace("REFUTES", "\x1b[2Jno"))
+    (tmp_path / "other.csv").write_text("claim,label\na,b\n")
+    printed = [*cli(*LINEAR, "data.train=codes.csv", "out=run"), *cli("predict", "ckpt=run", "text=Paris")]
+    with pytest.raises(SystemExit) as refusal:
+        cli("evaluate", "ckpt=run", "input=other.csv")
+    assert "[2Jno" in str(refusal.value) and "\x1b" not in "".join([*printed, str(refusal.value)])
+
+
+def test_an_output_of_another_format_is_refused(cli, plain_run):
+    with pytest.raises(SystemExit, match="end the name in"):
+        cli("compare", plain_run, "output=table.pdf")

@@ -95,7 +95,13 @@ def test_submitit_runs_the_trials(tmp_path):
 
 
 def test_two_processes_run_each_trial_once(tiny_arguments, tmp_path):
-    ddp = ["trainer.devices=2", "trainer.strategy=ddp", "trainer.max_epochs=1", "blend.weight=0.2,0.8"]
+    ddp = [
+        "trainer.accelerator=cpu",
+        "trainer.devices=2",
+        "trainer.strategy=ddp",
+        "trainer.max_epochs=1",
+        "blend.weight=0.2,0.8",
+    ]
     _, err = run("train.py", "-m", *tiny_arguments, *ddp, "logger=none", "out=sweep", cwd=tmp_path)
     assert re.findall(r"Trial (\d)", err) == ["1", "2"]
     assert statuses(tmp_path / "sweep") == ["finished"] * 2
@@ -105,7 +111,10 @@ def test_failed_trials_are_listed_and_the_rest_go_on(cli, tiny_arguments):
     exploding = ["optimizer=sgd", "optimizer.lr=0.5", "optimizer.weight_decay=1e30,-1,0.0"]
     board, failures = cli("train", "-m", *tiny_arguments, *exploding, "logger=none", "out=sweep").out.split("Failed")
     assert statuses("sweep") == ["failed", "failed", "finished"]
-    assert "NaN" in failures and "weight_decay=-1" in failures and board.count("leader  ") >= 1
+    assert "NaN" in failures and "weight_decay=-1" in failures
+    [finished] = [folder for folder, state in trials("sweep").items() if state["status"] == "finished"]
+    [row] = [line for line in board.splitlines() if finished.name in line]
+    assert " leader " in row and f"{metrics(finished)['score']:.3f} [" in row
 
 
 def test_a_killed_sweep_does_only_what_is_left(cli, tiny_arguments, tmp_path):

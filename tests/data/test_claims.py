@@ -9,7 +9,7 @@ from support import REAL, needs_real_data
 
 from claimlab import ClaimlabError
 from claimlab.data.claims import read_claims, stream_claims
-from claimlab.data.labels import find_task, with_task_labels
+from claimlab.data.labels import find_task, labelled_rows
 from claimlab.settings import DataSettings, TaskSettings
 
 CLEAN = 'id,claim,label\n1384982948093513728,"Zoë said ""no"", twice.",SUPPORTS\n007,NA,REFUTES\n'
@@ -79,7 +79,6 @@ def test_any_table_that_csv_writes_comes_back_whole(tmp_path, seed):
         ("id,words,label\n1,a,A\n", "no text column.*data.columns.text"),
         ("id,claim\n1,a\n", "no label column"),
         ("claim,Claim,label\na,b,A\n", "two columns"),
-        (CLEAN + "3,text, \n", "line 4: the label is blank"),
         (CLEAN + "3,,A\n", "line 4: the text is blank"),
         (CLEAN + "3,one, two,A\n", "line 4: 4 fields where the header has 3"),
         (CLEAN + '3,"open,A\n4,b,A\n', "line 4: a quoted field is broken.*running on to line 5"),
@@ -88,7 +87,7 @@ def test_any_table_that_csv_writes_comes_back_whole(tmp_path, seed):
         (CLEAN + f"3,{'x' * 100_001},A\n", "line 4: .*past the limit"),
         (CLEAN.encode("cp1252"), "line 2: the text is not UTF-8.*data.encoding"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_fault_is_named(tmp_path, content, message):
     with pytest.raises(ClaimlabError, match=f"claims.csv.*{message}"):
@@ -113,9 +112,9 @@ def test_spellings_of_a_label_are_one_label(tmp_path):
     file = read(tmp_path, "claim,label\na,supports\nb,NEI\nc,Not_Enough_Info\nd,REFUTES\n")
     task = find_task(TaskSettings(), [file])
     assert task.labels == ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
-    assert with_task_labels(file, task).labels == ["SUPPORTS", "NOT ENOUGH INFO", "NOT ENOUGH INFO", "REFUTES"]
+    assert labelled_rows(file, task).claims.labels == ["SUPPORTS", "NOT ENOUGH INFO", "NOT ENOUGH INFO", "REFUTES"]
     with pytest.raises(ClaimlabError, match="line 3: the label 'maybe'"):
-        with_task_labels(read(tmp_path, "claim,label\na,supports\nb,maybe\n"), task)
+        labelled_rows(read(tmp_path, "claim,label\na,supports\nb,maybe\n"), task)
 
 
 @needs_real_data

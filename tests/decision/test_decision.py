@@ -122,7 +122,9 @@ def test_a_fixed_threshold_replaces_the_fitted_one(labels, threshold):
     claims = Claims(ids, ids, tuple("Yes" if value > 0.6 else "No" for value in yes))
     probabilities = np.column_stack([yes if label == "Yes" else 1 - yes for label in labels])
     case = Case(claims, {"linear": Scores.of(ids, labels, probabilities)})
-    recipe = Recipe.model_validate({"task": vars(task), "blend": {"threshold": threshold}})
+    recipe = Recipe.model_validate(
+        {"task": {"labels": labels, "metric": "f1", "positive": "Yes"}, "blend": {"threshold": threshold}}
+    )
     verdicts = Decision(task, recipe).fit_classifier(case).decide(case)
     assert [verdict.label == "Yes" for verdict in verdicts] == (yes > threshold).tolist()
 

@@ -6,7 +6,7 @@ from claimlab.evaluation.audits import giveaways, likely_label_errors
 from claimlab.evaluation.bootstrap import paired_difference, rank, score_with_interval
 from claimlab.evaluation.metrics import contest_points, metric
 from claimlab.evaluation.retrieval import fever_figures
-from claimlab.records import Evidence, Task, Verdict
+from claimlab.records import VERIFICATION_LABELS, Evidence, Task, Verdict
 
 TASK = Task(("a", "b", "c"))
 
@@ -66,7 +66,7 @@ def test_the_fever_score_needs_the_label_and_a_whole_set():
 
     verdicts = [verdict("SUPPORTS", 0, 1), verdict("SUPPORTS", 0), verdict("REFUTES", 0, 1), verdict("NOT ENOUGH INFO")]
     gold = [[{("P", 0), ("P", 1)}]] * 3 + [[]]
-    figures = fever_figures(verdicts, ["SUPPORTS"] * 3 + ["NOT ENOUGH INFO"], gold)
+    figures = fever_figures(Task(VERIFICATION_LABELS), verdicts, ["SUPPORTS"] * 3 + ["NOT ENOUGH INFO"], gold)
     assert figures == pytest.approx({"label_accuracy": 3 / 4, "evidence_recall": 2 / 3, "fever_score": 2 / 4})
 
 

@@ -1,9 +1,8 @@
 import json
-import random
 
 import numpy as np
 import pytest
-from support import PAGES, REAL, needs_real_data, read_csv, read_jsonl
+from support import CASES, PAGES, REAL, needs_real_data, read_csv, read_jsonl
 
 from claimlab import ClaimlabError
 from claimlab.cache import Cache
@@ -12,7 +11,6 @@ from claimlab.evaluation.retrieval import address, ndcg, recalled
 from claimlab.evidence.archive import Page, read_pages
 from claimlab.evidence.index import Index
 from claimlab.evidence.retrieval import Retriever
-from claimlab.evidence.sentences import sentence_spans, split_sentences
 from claimlab.evidence.titles import subject_key
 from claimlab.settings import EvidenceSettings
 
@@ -65,16 +63,26 @@ def test_a_page_given_twice_is_refused(shards):
         list(read_pages(shards))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_splitting_loses_no_character(seed):
-    pieces = ["It rains", ". ", "? ", "\n", "\n\n", "Mr. Ek", '"No."', "<b>", "3.5", "∯", "  ", "(a)", "1. ", "ȸ"]
-    text = "".join(random.Random(seed).choices(pieces, k=60))
-    assert "".join("".join(text[start:end] for start, end in sentence_spans(text)).split()) == "".join(text.split())
+def test_tables_that_share_an_id_stay_apart():
+    pages = list(read_pages(CASES / "archives/same-id"))
+    assert [(page.title, page.sentences[0][0]) for page in pages] == [("France", 0), ("Peru", 0)]
+    assert pages[0].id != pages[1].id
 
 
-def test_wrapped_lines_join_and_speakers_do_not():
-    text = "Rome lies on the\nTiber and is old.\nHOST: Thank you\nGUEST: Hello."
-    assert split_sentences(text) == ["Rome lies on the\nTiber and is old.", "HOST: Thank you", "GUEST: Hello."]
+def test_files_that_are_not_read_are_named(tmp_path, caplog):
+    (tmp_path / "docs").mkdir()
+    for name in ("a.txt", "b.key", "c.png"):
+        (tmp_path / "docs" / name).write_text("Rome is old.")
+    Index.of(tmp_path / "docs", Cache(tmp_path / "cache"))
+    assert "2 of the 3 files" in caplog.text and "b.key, c.png" in caplog.text
+
+
+def test_an_index_opens_where_it_cannot_take_its_lock(tmp_path):
+    folder = Index.of(PAGES, Cache(tmp_path)).folder
+    # Permissions do not stop root, so the lock's name is made unusable instead.
+    (folder / ".tantivy-meta.lock").unlink(missing_ok=True)
+    (folder / ".tantivy-meta.lock").mkdir()
+    assert Index(folder).search("Seine", 1)[0][1].id == "Paris"
 
 
 def test_the_subject_is_the_longest_titled_prefix():

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from sklearn.metrics import f1_score
 from support import CLAIMS, PAGES, ROOT, TEST, fitted_scorers, metrics, read_csv, read_jsonl, run
 
@@ -166,6 +167,17 @@ def test_a_student_learns_from_a_teacher_that_never_saw_its_held_out_rows(tiny, 
     student = claimlab.train(tmp_path / "student", **tiny, distill={"teacher": plain_run, "weight": 1})
     assert trained_afresh(student) == ["encoder/fold0"]
     assert student["scorers"]["encoder"]["score"] > 0.5
+    # A teacher that learnt the first two labels swapped. Only a student that heeds it can be this wrong.
+    swapped = CLAIMS.read_text().replace("SUPPORTS", "@").replace("REFUTES", "SUPPORTS").replace("@", "REFUTES")
+    header, *rows = CLAIMS.read_text().splitlines(keepends=True)
+    for name, lines in {"swapped": swapped.splitlines(keepends=True)[1:150], "a": rows[:149], "b": rows[149:]}.items():
+        (tmp_path / f"{name}.csv").write_text(header + "".join(lines))
+    liar, honest = (
+        {"data": {"train": tmp_path / name, "validation": tmp_path / "b.csv"}} for name in ("swapped.csv", "a.csv")
+    )
+    claimlab.train(tmp_path / "liar", **tiny | liar)
+    misled = claimlab.train(tmp_path / "misled", **tiny | honest, distill={"teacher": tmp_path / "liar", "weight": 1})
+    assert misled["scorers"]["encoder"]["f1"]["SUPPORTS"] < 0.3 < misled["scorers"]["linear"]["f1"]["SUPPORTS"]
     with pytest.raises(ClaimlabError, match="trained on rows that would score its student"):
         claimlab.train(tmp_path / "leaky", **tiny, distill={"teacher": plain_run}, folds=[1])
 
@@ -225,3 +237,30 @@ def test_a_run_saved_in_format_1_still_opens(tmp_path, backend, tolerance):
         assert verdict.probabilities == pytest.approx(row["probabilities"], abs=tolerance)
     assert compare([fixture]).standings[0].score.value == pytest.approx(metrics(fixture)["score"])
     assert len(claimlab.load(fixture / "checkpoints/encoder-fold0.ckpt").predict(TEXTS)) == 3
+
+
+def test_a_refit_trains_as_long_as_the_folds_found_best(tiny, tmp_path):
+    stopping = {"checkpoint": {"keep": "best_f1", "patience": 2}, "trainer": tiny["trainer"] | {"max_epochs": 40}}
+    fits = claimlab.train(tmp_path, **tiny | stopping, refit=True)["fits"]
+    best = max((point for point in fits["encoder/fold0"]["curve"] if "val_f1" in point), key=lambda one: one["val_f1"])
+    # A fold has 10 steps an epoch, and all rows have 12.
+    kept = torch.load(tmp_path / "checkpoints/encoder-all.ckpt", weights_only=True)
+    assert kept["global_step"] == best["step"] // 10 * 12 < 40 * 12
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_prediction_takes_the_precision_of_training(tiny, tmp_path, precision, monkeypatch):
+    settings = {"trainer": {"precision": precision, "max_epochs": 1}, "evidence": {"archive": PAGES}}
+    claimlab.train(tmp_path, **tiny | settings | {"encoder": {"model": None}})
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: precision == "32-true")
+    verdicts = claimlab.load(tmp_path).predict([row["claim"] for row in read_csv(TEST)])
+    written = [float(row["confidence"]) for row in read_csv(tmp_path / "test_predictions.csv")]
+    assert [verdict.confidence for verdict in verdicts] == pytest.approx(written, abs=1e-5)
+
+
+def test_a_reader_alone_says_when_it_has_nothing_to_go_on(tiny, tiny_models, cli):
+    alone = {"encoder": {"model": None}, "linear": {"embedding": None, "words": False}, "evidence": {"archive": PAGES}}
+    claimlab.train("run", **tiny | alone, reader={"model": tiny_models["encoder"]})
+    [verdict] = claimlab.load("run").predict(["Quarks are small."])
+    assert (verdict.label, verdict.basis) == ("NOT ENOUGH INFO", "nothing")
+    assert "nothing to go on" in cli("predict", "ckpt=run", "text=Quarks are small.").out

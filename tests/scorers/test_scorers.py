@@ -44,6 +44,12 @@ def test_every_scorer_learns_saves_and_loads(name, tiny, tiny_models, claims, tm
     assert scores.probabilities.sum(axis=1) == pytest.approx(1)
     assert scores.scored.tolist() == [name != "reader"] + [True] * 44
     assert np.mean(scores.predicted == TASK.encode(held.labels)) > 0.6
+    reworded, other_evidence = replace(held, texts=held.texts[::-1]), replace(held, evidence=held.evidence[::-1])
+    assert scorer.reads(held) == scorer.reads(replace(held, ids=held.ids[::-1])) != scorer.reads(reworded)
+    assert (scorer.reads(held) != scorer.reads(other_evidence)) == (name in ("stacked", "reader"))
+    changed = {"linear": recipe.linear.model_copy(update={"C": 9.0}), "seed": 5}
+    assert scorers_of(recipe, runtime)[name].identity() == scorer.identity()
+    assert scorers_of(recipe.model_copy(update=changed), runtime)[name].identity() != scorer.identity()
     scorer.save(tmp_path / "saved")
     shutil.rmtree(tmp_path / "work", ignore_errors=True)
     loaded = type(scorer).load(tmp_path / "saved", runtime)
@@ -76,7 +82,7 @@ def test_nli_labels_are_mapped_by_name(tiny_models):
     network = Network.frozen(tiny_models["nli"], "cross", Runtime())
     read = Nli(network, NliSettings()).read(Claims(["1"], ["paris"], evidence=[(Evidence("P", 0, "rome"),)]))
     neutral, contradiction, entailment = softmax(network.run([("rome", "paris")], 160, ""))[0]
-    assert nli_scores(read, TASK.labels).probabilities[0, :2] == pytest.approx(
+    assert nli_scores(read, TASK).probabilities[0, :2] == pytest.approx(
         np.array([entailment, contradiction]) / (1 + min(entailment, contradiction))
     )
     assert read.evidence[0][0].stance == pytest.approx((entailment, contradiction, neutral))

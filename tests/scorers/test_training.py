@@ -27,7 +27,7 @@ def fit(tiny_models, tmp_path):
             OptimizerSettings(name=optimizer, lr=lr),
             TrainerSettings(**trainer),
             CheckpointSettings(**checkpoint or {}),
-            runtime=Runtime(wanted_precision="32-true"),
+            runtime=Runtime(accelerator="cpu", wanted_precision="32-true"),
         )
         curve = scorer.fit(TASK, TRAIN, HELD, Workshop(tmp_path / folder, on_point=on_point))["curve"]
         return scorer.score(HELD), curve

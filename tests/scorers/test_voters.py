@@ -1,17 +1,20 @@
 import json
+import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import CLAIMS, REAL, WORTHY, metrics, needs_real_data, read_csv, read_jsonl, trials, wait_until
+from support import CLAIMS, REAL, WORTHY, metrics, needs_real_data, read_csv, read_jsonl, start, trials, wait_until
 
 import claimlab
 from claimlab import ClaimlabError
-from claimlab.records import DryRun
+from claimlab.records import DryRun, Task
 from claimlab.scorers.llm.prompt import Reply, choice_prompt, read_reply
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -49,7 +52,9 @@ def server():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            running.requests.append(body | {"key": self.headers["Authorization"]})
+            running.requests.append(body | {"key": self.headers["Authorization"], "headers": str(self.headers)})
+            if running.drips:
+                return self.drip()
             status, headers, reply = running.script.pop(0) if running.script else completion()
             self.send_response(status)
             for name, value in (headers | {"Content-Type": "application/json"}).items():
@@ -57,13 +62,23 @@ def server():
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
 
+        def drip(self):
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError):
+                while running.drips:
+                    self.wfile.write(b" ")
+                    time.sleep(0.02)
+
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.script, running.requests, running.url = [], [], f"http://127.0.0.1:{running.server_port}/v1"
+        running.drips = False
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
+        running.drips = False
         running.shutdown()
 
 
@@ -124,7 +139,8 @@ def test_retry_after_is_obeyed_up_to_the_cap_and_not_for_ever(cascade, server, m
         return waits.append(timeout) if timeout else real_wait(event)
 
     monkeypatch.setattr(threading.Event, "wait", wait)
-    server.script = [(429, {"Retry-After": seconds}, {}) for seconds in ["7", "900"] * 3]
+    gemini = [{"error": {"status": "RESOURCE_EXHAUSTED", "details": [{"retryDelay": "7s"}]}}]
+    server.script = [(429, {"Retry-After": seconds}, {}) for seconds in ["7", "900"] * 2] + [(429, {}, gemini)] * 2
     with pytest.raises(ClaimlabError, match="keeps answering 429"):
         cascade(max_wait=33)
     assert [seconds for seconds in waits if seconds in (7, 33, 900)] == [7, 33, 7, 33, 7]
@@ -245,11 +261,11 @@ def test_a_local_model_gives_label_probabilities_from_one_pass(tmp_path):
 
     local = LocalModel(VoterSettings(model=SMOLLM, max_new_tokens=3), Runtime(wanted_precision="32-true"))
     labels = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
-    prompts = [choice_prompt(row["claim"], labels) for row in read_csv(CLAIMS)[:4]]
+    prompts = [choice_prompt(row["claim"], Task(labels)) for row in read_csv(CLAIMS)[:4]]
     letters = local.tokenizer.convert_tokens_to_ids(list("ABC"))
     for prompt, shared in zip(prompts, local.label_probabilities(prompts, labels), strict=True):
-        alone = local.model(torch.tensor([local._ids(prompt)])).logits[0, -1, letters].softmax(-1)
-        assert shared == pytest.approx(alone.tolist(), abs=1e-4)
+        alone = local.model(torch.tensor([local._ids(prompt)])).logits[0, -1].softmax(-1)[letters]
+        assert shared == pytest.approx((alone / alone.sum()).tolist(), abs=1e-4)
     assert local.reply(prompts[0], labels).ending == "truncated"
 
 
@@ -261,3 +277,74 @@ def test_a_dry_run_counts_test_rows_too_and_leaves_its_folder_free(cli, server):
     assert not server.requests
     cli(*train)
     assert len(server.requests) == counted > 0
+
+
+def test_only_answers_and_true_refusals_are_cached(cascade, server):
+    flagged, overflow = ((400, {}, {"error": {"code": code}}) for code in ("invalid_prompt", "context_length_exceeded"))
+    parts = [{"type": "thinking", "thinking": [{"text": '{"label": "No"}'}]}, {"type": "text", "text": ANSWER}]
+    server.script = [flagged, overflow, completion("", "error"), completion(None), completion(parts)]
+    causes = cascade()["votes"]["voters"]["v"]["abstained"]
+    assert causes == {"refusal": 1, "too long": 1, "server error": 1, "empty reply": 1}
+    assert cascade("again")["votes"]["voters"]["v"]["abstained"] == {"refusal": 1}
+    assert len(server.requests) == 23
+
+
+def test_temperature_is_optional_and_further_fields_pass(cascade, server):
+    cascade()
+    cascade("reasoning", voter={"temperature": None, "extra": {"reasoning_effort": "low"}})
+    first, last = server.requests[0], server.requests[-1]
+    assert (first["temperature"], "temperature" in last, last["reasoning_effort"]) == (0, False, "low")
+
+
+def test_openais_headers_go_to_no_other_server(cascade, server, monkeypatch):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private\nAuthorization: Bearer private")
+    cascade()
+    assert "private" not in server.requests[0]["headers"] and server.requests[0]["key"] == f"Bearer {KEY}"
+
+
+def test_a_dripping_reply_times_out(cascade, server):
+    server.drips = True
+    with pytest.raises(ClaimlabError, match="timed out"):
+        cascade(timeout=0.2, max_wait=0)
+
+
+def test_ctrl_c_ends_a_hanging_call(server, tmp_path):
+    server.drips = True
+    voter = ["voters.v.model=m", f"voters.v.base_url={server.url}", "gate.confidence=1"]
+    cheap = ["task=checkworthy", "encoder=none", "linear=words_characters", "logger=none"]
+    process = start(
+        "train.py", *cheap, *voter, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    wait_until(lambda: server.requests, process)
+    process.send_signal(signal.SIGINT)
+    assert "Stopped" in process.communicate(timeout=60)[1]
+
+
+def test_a_vanishing_probability_is_no_opinion(worthy, server, tmp_path):
+    def letters(**logprobs):
+        top = [{"token": token, "logprob": value} for token, value in logprobs.items()]
+        return 200, {}, {"choices": [{"finish_reason": "length", "logprobs": {"content": [{"top_logprobs": top}]}}]}
+
+    server.script = [letters(Well=0, B=-20)] * 15 + [letters(A=-1, B=-1)] * 5
+    figures = claimlab.train(tmp_path, **worthy, knowledge={"voter": {"model": "m", "base_url": server.url}})
+    assert figures["scorers"]["knowledge"]["rows"] == 5
+
+
+def test_a_model_with_linear_attention_runs_and_is_loaded_once(worthy, two_rows, tmp_path, monkeypatch):
+    from transformers import AutoTokenizer, Lfm2Config, Lfm2ForCausalLM
+
+    from claimlab.scorers.llm import local, prompt
+
+    tokenizer = AutoTokenizer.from_pretrained(SMOLLM)
+    size = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "num_key_value_heads": 2}
+    config = Lfm2Config(vocab_size=len(tokenizer), num_hidden_layers=2, layer_types=["conv", "full_attention"], **size)
+    for part in (tokenizer, Lfm2ForCausalLM(config)):
+        part.save_pretrained(tmp_path / "model")
+    loads, load = [], local.LocalModel.__init__
+    monkeypatch.setattr(local.LocalModel, "__init__", lambda *given: loads.append(load(*given)))
+    monkeypatch.setattr(prompt, "LEAST_LETTER_MASS", 0)  # Its weights are random.
+    settings = worthy | {"data": two_rows | {"test": WORTHY}, "knowledge": {"voter": {"model": tmp_path / "model"}}}
+    assert claimlab.train(tmp_path / "run", **settings)["scorers"]["knowledge"]["rows"] == 2
+    assert len(loads) == 1

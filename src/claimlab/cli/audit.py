@@ -3,9 +3,17 @@ from pathlib import Path
 
 from pydantic import Field
 
-from claimlab.cli.options import ArchiveOptions, CommonOptions, FileOptions, UserPath, parse, refuse_overwriting
+from claimlab.cli.options import (
+    ArchiveOptions,
+    CommonOptions,
+    FileOptions,
+    UserPath,
+    parse,
+    refuse_other_format,
+    refuse_overwriting,
+)
 from claimlab.data.claims import read_claims
-from claimlab.data.labels import find_task, with_task_labels
+from claimlab.data.labels import find_task, has_labels, labelled_rows
 from claimlab.data.predictions import write_table
 from claimlab.evaluation.audits import likely_label_errors
 from claimlab.pipeline.run_folder import Run
@@ -22,6 +30,9 @@ class Splits(FileOptions):
     train: Paths = Field(default=[], description="a labelled file, or [a,b]")
     validation: str | None = Field(default=None, description="another split")
     test: str | None = Field(default=None, description="another split, with or without labels")
+    train_encoding: Paths = Field(default=[], description="in place of data.encoding, for the training files")
+    validation_encoding: str | None = Field(default=None, description="the same for the validation file")
+    test_encoding: str | None = Field(default=None, description="the same for the test file")
 
 
 class Tokenizer(Settings):
@@ -45,20 +56,28 @@ class Options(CommonOptions):
 
 def _audit_files(options: Options) -> Audit:
     data = validated(DataSettings, options.data.model_dump())
-    paths = {"train" if len(data.train) == 1 else f"train {number}": path for number, path in enumerate(data.train, 1)}
-    train = list(paths)
-    paths |= {name: path for name, path in (("validation", data.validation), ("test", data.test)) if path}
-    refuse_overwriting(options.output, *paths.values(), options.evidence.archive)
-    refuse_overwriting(options.errors, *paths.values(), options.evidence.archive)
+    sources = {
+        "train" if len(data.train) == 1 else f"train {number + 1}": (path, data.for_file("train", number))
+        for number, path in enumerate(data.train)
+    }
+    train = list(sources)
+    sources |= {name: (path, data.for_file(name)) for name in ("validation", "test") if (path := getattr(data, name))}
+    for output in (options.output, options.errors):
+        refuse_overwriting(output, *(path for path, _ in sources.values()), options.evidence.archive)
     files = {
-        name: read_claims(Path(path).expanduser(), data, labelled=name in train or None, max_skipped_share=1)
-        for name, path in paths.items()
+        name: read_claims(Path(path).expanduser(), layout, labelled=name in train or None, max_skipped_share=1)
+        for name, (path, layout) in sources.items()
+    }
+    labelled = {name: file for name, file in files.items() if name in train or has_labels(file)}
+    files |= {
+        name: replace(files[name], claims=replace(files[name].claims, labels=None))
+        for name in files
+        if name not in labelled
     }
     audit = Audit(files)
     if train:
-        labelled = {name: file for name, file in files.items() if file.claims.labels}
         task = find_task(TaskSettings(), list(labelled.values()))
-        files |= {name: replace(file, claims=with_task_labels(file, task)) for name, file in labelled.items()}
+        files |= {name: labelled_rows(file, task) for name, file in labelled.items()}
         claims = Claims.join([files[name].claims for name in train])
         audit.balance(task)
         audit.wording(task, claims.texts, claims.labels or ())
@@ -73,6 +92,8 @@ def main(arguments: list[str]) -> None:
     options = parse(Options, arguments)
     if not (options.data.train or options.evidence.archive or options.ckpt):
         raise ClaimlabError("There is nothing to audit. Give data.train=, evidence.archive= or ckpt=.")
+    refuse_other_format(options.output, ".html", ".htm")
+    refuse_other_format(options.errors, ".csv")
     audit = _audit_files(options)
     if options.evidence.archive:
         audit.archive(Path(options.evidence.archive).expanduser(), options.evidence.encoding)

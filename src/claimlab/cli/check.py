@@ -1,17 +1,14 @@
-import sys
-from contextlib import nullcontext
-
 from pydantic import Field
 
 from claimlab.cli.options import ModelOptions, UserPath, parse, refuse_overwriting
+from claimlab.cli.streams import rows_to
+from claimlab.data.files import read_text
 from claimlab.data.predictions import write_json_lines
-from claimlab.data.tables import read_text
 from claimlab.pipeline.article import check_article
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.pages import write_page
 from claimlab.settings import Encoding, Settings
-from claimlab.storage import atomic_text
 
 
 class TextOptions(Settings):
@@ -42,8 +39,8 @@ def main(arguments: list[str]) -> None:
     worthy, verifier = options.load(options.worthy, with_changes=False), options.load(options.verifier)
     sentences = check_article(text, worthy, verifier, options.language, options.threshold)
     if output and output.suffix.lower() != ".jsonl":
-        write_page(output, "article", title=options.input.name, text=text, sentences=sentences)
+        write_page(output, "article", title=options.input.name, text=text, sentences=sentences, task=verifier.task)
     else:
-        with atomic_text(output) if output else nullcontext(sys.stdout) as file:
+        with rows_to(output) as file:
             write_json_lines(file, sentences)
     log.info("%d of %d sentences were worth checking.", sum(one["checked"] for one in sentences), len(sentences))

@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from claimlab.cli.options import parse
+from claimlab.records import ClaimlabError
 from claimlab.reports.dashboard import dashboard
 from claimlab.settings import Settings
 
@@ -14,4 +15,13 @@ class Options(Settings):
 
 def main(arguments: list[str]) -> None:
     options = parse(Options, arguments)
-    print(dashboard(options.entity, options.project).save().url)
+    workspace = dashboard(options.entity, options.project)
+    import wandb
+    from wandb.sdk.lib.service.service_connection import WandbApiFailedError
+
+    try:
+        if not wandb.login(prompt=False, verify=False):
+            raise ClaimlabError("A dashboard needs an account. Run `wandb login`, and `wandb online` if it is off.")
+        print(workspace.save().url)
+    except (wandb.Error, WandbApiFailedError) as error:
+        raise ClaimlabError(f"W&B did not save the dashboard ({error}). Check entity= and project=.") from None

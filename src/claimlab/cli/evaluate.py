@@ -1,6 +1,14 @@
 from pydantic import Field
 
-from claimlab.cli.options import FileOptions, ModelOptions, UserPath, parse, refuse_overwriting
+from claimlab.cli.options import (
+    FileOptions,
+    LabelOptions,
+    ModelOptions,
+    UserPath,
+    parse,
+    refuse_other_format,
+    refuse_overwriting,
+)
 from claimlab.pipeline.evaluation import evaluate
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
@@ -15,13 +23,15 @@ class Options(ModelOptions):
     gold: UserPath | None = Field(default=None, description="gold evidence by id, as JSON Lines")
     output: UserPath | None = Field(default=None, description="also write the figures here, as JSON")
     data: FileOptions = FileOptions()
+    task: LabelOptions = LabelOptions()
 
 
 def main(arguments: list[str]) -> None:
     options = parse(Options, arguments)
     refuse_overwriting(options.output, options.input, options.gold)
+    refuse_other_format(options.output, ".json")
     model = options.load(options.ckpt)
-    figures = evaluate(model, options.input, options.data.for_model(model), options.gold)
+    figures = evaluate(model, options.input, options.data.for_model(model), options.gold, options.task.label_map)
     print_tables(result_tables(figures, options.input.name))
     if options.output:
         write_json(options.output, figures)

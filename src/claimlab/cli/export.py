@@ -5,7 +5,7 @@ from pydantic import Field
 from claimlab.cache import Cache
 from claimlab.cli.options import CommonOptions, FileOptions, UserPath, parse
 from claimlab.data.claims import given_evidence, read_claims
-from claimlab.data.labels import with_task_labels
+from claimlab.data.labels import labelled_rows
 from claimlab.pipeline.export import export
 from claimlab.pipeline.manifest import find_model
 from claimlab.pipeline.model import Model
@@ -30,7 +30,9 @@ class Options(CommonOptions):
 
 def _rows_to_check(options: Options, model: Model) -> Claims:
     if options.input:
-        return with_task_labels(read_claims(options.input, options.data.for_model(model), labelled=True), model.task)
+        return labelled_rows(
+            read_claims(options.input, options.data.for_model(model), labelled=True), model.task
+        ).claims
     run = Run(find_model(options.ckpt).parent)
     if not (run.folder / HELD_OUT).is_file():
         raise ClaimlabError(f"{options.ckpt} has no held-out rows beside it to check the export on. Give input=.")

@@ -1,16 +1,15 @@
 """The `claimlab` command: picks a subcommand, and turns faults into one short line."""
 
-import io
-import logging
-import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from claimlab.progress import log
+from claimlab.cli.streams import log_to_stderr, sturdy_streams
+from claimlab.progress import log, printable
 from claimlab.records import ClaimlabError, DryRun
+from claimlab.storage import MAKE_ROOM, is_disk_full
 
 COMMANDS = {
     "train": "train a model; with -m, run a sweep",
@@ -25,23 +24,16 @@ COMMANDS = {
 }
 
 
-def log_to_stderr() -> None:
-    if not log.handlers:
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(logging.INFO)
-        log.propagate = False
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-
-
 @contextmanager
 def faults_in_one_line() -> Iterator[None]:
-    """A closed pipe, as after `| head`, is no fault."""
     try:
         yield
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ClaimlabError, OSError) as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if is_disk_full(error) and not isinstance(error, ClaimlabError):
+            sys.exit(f"Error: the disk is full. {MAKE_ROOM}")
+        if isinstance(error, ClaimlabError | OSError):
+            sys.exit(printable(f"Error: {error}"))
+        raise
 
 
 def main(command: str | None = None, arguments: list[str] | None = None) -> None:
@@ -55,17 +47,15 @@ def main(command: str | None = None, arguments: list[str] | None = None) -> None
             sys.exit(f"There is no command {command!r}.\n{usage}")
         print(usage)
         return
-    log_to_stderr()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Redirected output would otherwise take the system's code page, which cannot hold every claim.
-        sys.stdout.reconfigure(encoding="utf-8")
     # A polite kill then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with faults_in_one_line():
-            import_module(f"claimlab.cli.{command}").main(arguments)
-    except DryRun as count:
-        print(count)
-    except KeyboardInterrupt:
-        log.warning("\nStopped. Finished work is kept: run the same command to go on.")
-        sys.exit(130)
+    with sturdy_streams():
+        log_to_stderr()
+        try:
+            with faults_in_one_line():
+                import_module(f"claimlab.cli.{command}").main(arguments)
+        except DryRun as count:
+            print(count)
+        except KeyboardInterrupt:
+            log.warning("\nStopped. Finished work is kept: run the same command to go on.")
+            sys.exit(130)

@@ -12,7 +12,17 @@ from claimlab.cache import Cache
 from claimlab.pipeline.model import Model
 from claimlab.records import ClaimlabError
 from claimlab.scorers.runtime import Backend, Runtime
-from claimlab.settings import AnySettings, Columns, DataSettings, Encoding, Settings, merged, validated
+from claimlab.settings import (
+    AnySettings,
+    Columns,
+    DataSettings,
+    Encoding,
+    FileLayout,
+    LabelMap,
+    Settings,
+    merged,
+    validated,
+)
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -38,9 +48,8 @@ class HardwareOptions(Settings):
     )
 
 
-class FileOptions(Settings):
-    columns: Columns = Field(default=Columns(), description="name a column: .id, .text, .label or .evidence")
-    encoding: str | None = Field(default=None, description="the file's encoding, if it is not UTF-8")
+class FileOptions(FileLayout):
+    columns: Columns = Field(default=Columns(), description="name or number a column: .id, .text, .label or .evidence")
 
     def for_model(self, model: Model) -> DataSettings:
         """Columns are found anew in each file. Only a model with no archive insists on its evidence column."""
@@ -48,7 +57,11 @@ class FileOptions(Settings):
         if model.researcher.index is None:
             columns["evidence"] = columns["evidence"] or trained.evidence
         earlier = trained.model_dump(include={"id", "text", "label"})
-        return validated(DataSettings, {"columns": columns, "trained_columns": earlier, "encoding": self.encoding})
+        return validated(DataSettings, self.model_dump() | {"columns": columns, "trained_columns": earlier})
+
+
+class LabelOptions(Settings):
+    label_map: LabelMap = Field(default={}, description="the stance of a label of your own: .True=SUPPORTS")
 
 
 class ModelOptions(CommonOptions):
@@ -101,3 +114,10 @@ def parse(kind: type[AnySettings], arguments: list[str]) -> AnySettings:
 def refuse_overwriting(output: Path | None, *inputs: Path | str | None) -> None:
     if output and any(source and output.resolve() == Path(source).resolve() for source in inputs):
         raise ClaimlabError(f"output={output} would overwrite an input. Choose another name.")
+
+
+def refuse_other_format(output: Path | None, *written: str) -> None:
+    """A name that promises another format than the one `written` would mislead."""
+    known = (".html", ".htm", ".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".md", ".tex", ".pdf", ".docx", ".txt")
+    if output and output.suffix.lower() in known and output.suffix.lower() not in written:
+        raise ClaimlabError(f"{output}: end the name in {' or '.join(written)}.")

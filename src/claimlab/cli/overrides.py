@@ -9,11 +9,11 @@ from hydra.core.override_parser.types import Quote, QuotedString
 _OPTIONAL_GROUPS = ("experiment", "published", "voters")
 _FOLDERS = ("out", "cache")
 _LITERAL = re.compile(
-    r"out|cache|name|data\.(train|test|validation|url|columns\.\w+)|evidence\.(archive|reranker)|linear\.embedding"
+    r"out|cache|name|data\.(train|test|validation|url|sheet|columns\.\w+)|evidence\.(archive|reranker)|linear\.embedding"
     r"|ask\.template|distill\.teacher|task\.positive|logger\.(project|entity|group|name)|.*\.(model|file|base_url)"
 )
 # These take keys that the config does not list, so Hydra's "+" is added for the user.
-_OPEN = re.compile(r"(trainer|voters|knowledge\.voter)\.")
+_OPEN = re.compile(r"(trainer|voters|knowledge\.voter)\.|task\.label_map\b")
 
 
 def quoted(text: str) -> str:

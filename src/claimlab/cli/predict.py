@@ -1,18 +1,16 @@
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 from pydantic import Field
 
 from claimlab.cli.options import FileOptions, ModelOptions, UserPath, parse, refuse_overwriting
-from claimlab.data.claims import stream_claims
+from claimlab.cli.streams import rows_to
+from claimlab.data.claims import count_claims, stream_claims
 from claimlab.data.predictions import Format, choose_format, write_verdicts
 from claimlab.pipeline.model import Model
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, Verdict
 from claimlab.settings import DataSettings
-from claimlab.storage import atomic_text
 
 ROWS_PER_CHUNK = 4096
 
@@ -22,7 +20,7 @@ class Options(ModelOptions):
     claimlab predict ckpt=RUN text="Paris is not in France." """
 
     ckpt: UserPath = Field(description="a run's folder, its saved model, or a Lightning .ckpt")
-    input: UserPath | None = Field(default=None, description="CSV, TSV, JSON Lines or Parquet")
+    input: UserPath | None = Field(default=None, description="CSV, TSV, a workbook, JSON or Parquet")
     text: str | None = Field(default=None, description="one claim, in place of input")
     output: UserPath | None = Field(default=None, description=".csv, .tsv or .jsonl; standard output if unset")
     format: Format = Field(default="auto", description="auto, csv, tsv, jsonl, contest, checkthat or fever")
@@ -33,7 +31,7 @@ class Options(ModelOptions):
 
 def _answer_file(model: Model, path: Path, data: DataSettings) -> Iterator[Verdict]:
     # A first pass finds a bad row before any work is spent, and gives the bar its end.
-    total = sum(map(len, stream_claims(path, data, ROWS_PER_CHUNK)))
+    total = count_claims(path, data)
     counting_calls = model.panel is not None and model.panel.recipe.ask.dry_run
     with progress_bar("predicting", total) as bar:
         for claims in stream_claims(path, data, total if counting_calls else ROWS_PER_CHUNK):
@@ -47,7 +45,7 @@ def main(arguments: list[str]) -> None:
         raise ClaimlabError('Give either input=FILE or text="A claim."')
     refuse_overwriting(options.output, options.input)
     model = options.load(options.ckpt)
-    form = choose_format(options.output, options.format, model.labels)
+    form = choose_format(options.output, options.format, model.task)
     verdicts: Iterable[Verdict]
     if options.input:
         verdicts = _answer_file(model, options.input, options.data.for_model(model))
@@ -58,7 +56,7 @@ def main(arguments: list[str]) -> None:
 
             print_verdict(verdicts[0])
             return
-    with atomic_text(options.output) if options.output else nullcontext(sys.stdout) as file:
-        write_verdicts(file, verdicts, form, options.subtask, options.run_id)
+    with rows_to(options.output) as file:
+        write_verdicts(file, verdicts, form, model.task, options.subtask, options.run_id)
     if options.output:
         log.info("Wrote %s", options.output)

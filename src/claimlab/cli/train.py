@@ -2,6 +2,7 @@
 
 import os
 import sys
+import uuid
 from pathlib import Path
 
 import hydra
@@ -19,6 +20,7 @@ _CHECKOUT = _PACKAGE.parents[1]
 # A wheel carries conf/ and sweeps/ inside the package. In a checkout, the files being edited win.
 ROOT = _CHECKOUT if _PACKAGE.parent.name == "src" and (_CHECKOUT / "conf/train.yaml").is_file() else _PACKAGE
 VISITED = ".hydra/trials"
+SWEEP_NAME = "CLAIMLAB_SWEEP"
 _SHOWS_ONLY = ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
 
 OmegaConf.register_new_resolver("claimlab_root", lambda: str(ROOT), replace=True)
@@ -47,12 +49,12 @@ def main(arguments: list[str]) -> None:
     sweeping = flagged or any(word.startswith(("sweeps=", "hydra.mode=MULTIRUN")) for word in arguments)
     sweeping &= not any(word.partition("=")[0] in _SHOWS_ONLY for word in arguments)
     folder = _sweep_folder(arguments)
+    visited = folder / VISITED / f"sweep{uuid.uuid4().hex}"
     if sweeping:
         if (folder / "run.json").exists():
             raise ClaimlabError(f"{folder} holds a single run. Choose another out= for the sweep.")
-        remove(folder / VISITED)
         kept = [word for word in arguments if word not in ("-m", "--multirun") and not word.startswith("out=")]
-        arguments = ["-m", f"out={folder}", *kept]
+        arguments = ["-m", f"out={folder}", f"+hydra.job.env_set.{SWEEP_NAME}={visited.name}", *kept]
     choices = {group.name: [path.stem for path in group.glob("*.yaml")] for group in (ROOT / "conf").glob("*/")}
     sys.argv[1:] = [rewrite(word, sweeping, choices) for word in arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and they are worded below.
@@ -64,6 +66,6 @@ def main(arguments: list[str]) -> None:
     if sweeping:
         from claimlab.cli.compare import show_leaderboard
 
-        show_leaderboard(
-            [folder / trial.name for trial in sorted((folder / VISITED).glob("[!.]*"))], folder / "report.html"
-        )
+        trials = [folder / trial.name for trial in sorted(visited.glob("[!.]*"))]
+        remove(visited)
+        show_leaderboard(trials, folder / "report.html")

@@ -1,6 +1,7 @@
 """One composed config: to objects, through training, to the terminal."""
 
 import gc
+import os
 import shlex
 import shutil
 import sys
@@ -12,17 +13,17 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from claimlab.cache import Cache
-from claimlab.cli.main import log_to_stderr
-from claimlab.cli.train import VISITED
+from claimlab.cli.streams import log_to_stderr
+from claimlab.cli.train import SWEEP_NAME, VISITED
 from claimlab.pipeline.run_folder import REPORT, Run, run_name
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
-from claimlab.reports.tracking import LoggerSettings
+from claimlab.reports.tracker import LoggerSettings
 from claimlab.scorers.memory import trim_heap
 from claimlab.settings import DataSettings, Recipe, flattened, merged, validated
-from claimlab.storage import digest, write_text
+from claimlab.storage import digest, is_disk_full, write_text
 from claimlab.training import train_run
 
 DEMO = Path(__file__).resolve().parents[1] / "demo"
@@ -65,13 +66,19 @@ def _predict_command(run: Run, data: DataSettings) -> str:
     if (on_path := shutil.which(name)) and Path(on_path).parent == Path(program).parent:
         program = name
     what = [f"input={data.test}", "output=predictions.csv"] if data.test else ["text=Paris is not in France."]
-    what += [f"data.encoding={data.encoding}"] if data.test and data.encoding else []
+    if data.test:
+        test = data.for_file("test")
+        layout = flattened(test.model_dump(include={"encoding", "header", "quotes", "sheet"}, exclude_defaults=True))
+        layout |= {
+            f"columns.{role}": name for role in ("id", "text") if (name := getattr(test.columns, role) or "").isdigit()
+        }
+        what += [f"data.{key}={value}" for key, value in layout.items()]
     return shlex.join([program, *words, f"ckpt={run.folder}", *what])
 
 
 def _visit(sweep: Path, name: str) -> Path:
-    """A trial's folder, noted as part of this sweep. Earlier sweeps into the same folder may have had other data."""
-    write_text(sweep / VISITED / name, "")
+    """A trial's folder, noted as part of this sweep. Other sweeps may use the same folder, even meanwhile."""
+    write_text(sweep / VISITED / os.environ[SWEEP_NAME] / name, "")
     return sweep / name
 
 
@@ -85,6 +92,8 @@ def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: Logg
             raise
         run = train_run(recipe, _visit(sweep, run_name(recipe)), cache, logger, sweep)
     except Exception as error:
+        if is_disk_full(error):
+            raise
         log.warning("Trial %d failed: %s", number, error, exc_info=not isinstance(error, ClaimlabError))
         return FAILED
     finally:

@@ -8,7 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from claimlab.data.tables import Column, Row, read_rows
+from claimlab.data.columns import Column, Row, Wanted
+from claimlab.data.tables import as_text, read_rows
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Evidence
 from claimlab.settings import DataSettings
@@ -18,8 +19,9 @@ USUAL_NAMES = {
     "text": ("claim", "claim_text", "tweet_text", "text", "sentence", "statement", "tweet", "hypothesis"),
     "label": ("label", "class_label", "gold_label", "verdict", "class", "check_worthiness", "labels", "target"),
     "group": (),
-    "evidence": (),
+    "evidence": ("evidence",),
 }
+LABEL_WORDS = ("label", "labels", "verdict", "class")
 MAX_TEXT_CHARACTERS = 100_000
 GIVEN_PAGE = "(given)"
 
@@ -32,6 +34,8 @@ class ClaimFile:
     claims: Claims
     lines: list[int]
     skipped: list[Row]
+    # What was assumed or left out in reading it.
+    remarks: list[str]
 
 
 def clean_text(text: str) -> str:
@@ -62,52 +66,64 @@ def claim_columns(data: DataSettings, labelled: bool | None) -> dict[str, Column
     columns = {}
     for role in USUAL_NAMES if labelled is not False else ("id", "text", "evidence"):
         named, trained = getattr(data.columns, role), getattr(data.trained_columns, role)
+        # A column's number at training says nothing of another file.
+        earlier = [trained] if trained and not trained.isdecimal() else []
         columns[role] = Column(
-            (named,) if named else (*filter(None, [trained]), *USUAL_NAMES[role]),
+            (named,) if named else (*earlier, *USUAL_NAMES[role]),
             required=bool(named) or role == "text" or (role == "label" and bool(labelled)),
-            cure=f"Name the right one with data.columns.{role}=NAME.",
+            cure=f"Name the right one with data.columns.{role}=NAME, or by its number where there is no header.",
+            words=LABEL_WORDS if role == "label" and not named else (),
         )
     return columns
 
 
-def _as_text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None or value != value else str(value)  # NaN is how pandas writes a blank.
+def _holds_prose(sentences: list[Any]) -> bool:
+    """Not FEVER's or SciFact's addresses, which a CSV holds as text too."""
+    return any(isinstance(one, str) and re.match(r"(?!\[\[|\{).*[^\W\d]{3}", one.strip()[:200]) for one in sentences)
 
 
-def _checked_rows(path: Path, data: DataSettings, labelled: bool | None) -> Iterator[Row]:
+def _checked_row(row: Row, count: int, data: DataSettings) -> Row:
+    given = row.cells.pop("evidence", None) or []
+    sentences = (given if isinstance(given, list) else [given]) if data.columns.evidence else []
+    # Annotation tools export a label as a list, empty where none was given.
+    if isinstance(label := row.cells.get("label"), list) and len(label) < 2:
+        row.cells["label"] = label[0] if label else None
+    cells: dict[str, Any] = {role: as_text(value).strip() for role, value in row.cells.items()}
+    fault = text_fault(cells["text"])
+    if any(isinstance(value, list | dict) for value in row.cells.values()):
+        fault = "a field holds a list or an object where one value belongs."
+    elif not all(isinstance(sentence, str) for sentence in sentences):
+        fault = "the evidence column holds addresses, not text. Use evidence.archive= instead."
+    if fault:
+        return Row(row.line, fault=fault)
+    cells["text"] = clean_text(cells["text"])
+    cells.setdefault("id", str(count))
+    if data.columns.evidence:
+        cells["evidence"] = given_evidence(sentences)
+    return Row(row.line, cells)
+
+
+def _checked_rows(path: Path, data: DataSettings, wanted: Wanted) -> Iterator[Row]:
     count = 0
-    for count, row in enumerate(read_rows(path, claim_columns(data, labelled), data.encoding), 1):
-        if row.fault:
-            yield row
-            continue
-        given = row.cells.pop("evidence", None) or []
-        sentences = given if isinstance(given, list) else [given]
-        cells: dict[str, Any] = {role: _as_text(value).strip() for role, value in row.cells.items()}
-        fault = text_fault(cells["text"])
-        if any(isinstance(value, list | dict) for value in row.cells.values()):
-            fault = "a field holds a list or an object where plain text belongs."
-        elif labelled and not cells["label"]:
-            fault = "the label is blank. Fill it in or remove the row."
-        elif not all(isinstance(sentence, str) for sentence in sentences):
-            fault = "the evidence column holds addresses, not text. Use evidence.archive= instead."
-        if fault:
-            yield Row(row.line, fault=fault)
-            continue
-        cells["text"] = clean_text(cells["text"])
-        cells.setdefault("id", str(count))
-        if data.columns.evidence:
-            cells["evidence"] = given_evidence(sentences)
-        yield Row(row.line, cells)
+    for count, row in enumerate(read_rows(path, wanted, data), 1):
+        given = row.cells.get("evidence")
+        if given and not data.columns.evidence and _holds_prose(given if isinstance(given, list) else [given]):
+            wanted.assume("Its evidence column is not read. To use that text, give data.columns.evidence=evidence.")
+        yield row if row.fault else _checked_row(row, count, data)
     if not count:
         raise ClaimlabError(f"{path} is empty: it has no rows of claims.")
 
 
+def _remarks(path: Path, wanted: Wanted) -> list[str]:
+    remarks = [f"{path}: {assumption}" for assumption in wanted.assumptions]
+    for remark in remarks:
+        log.warning("%s", remark)
+    return remarks
+
+
 def _collect(rows: list[Row]) -> Claims:
     def column(role: str) -> Any:
-        whole = all(role in row.cells and (role != "label" or row.cells[role]) for row in rows)
-        return [row.cells[role] for row in rows] if whole else None
+        return [row.cells.get(role, "") for row in rows] if any(role in row.cells for row in rows) else None
 
     return Claims(column("id"), column("text"), column("label"), column("group"), column("evidence"))
 
@@ -121,10 +137,10 @@ def read_claims(
 ) -> ClaimFile:
     """Read a whole file, skipping and naming malformed rows up to a share of it.
 
-    With `labelled=None`, labels are read if every row has one.
+    With `labelled=None`, labels are read if the file has them. A row without one has the label "".
     """
-    path = Path(path)
-    rows = list(_checked_rows(path, data, labelled))
+    path, wanted = Path(path), Wanted(claim_columns(data, labelled))
+    rows = list(_checked_rows(path, data, wanted))
     good, skipped = [row for row in rows if not row.fault], [row for row in rows if row.fault]
     lost = sum(row.lines_spanned for row in skipped)
     if skipped and not max_skipped_share:
@@ -136,13 +152,26 @@ def read_claims(
         )
     for row in skipped:
         log.warning("Skipped %s", describe(path, row))
-    return ClaimFile(path, _collect(good), [row.line for row in good], skipped)
+    return ClaimFile(path, _collect(good), [row.line for row in good], skipped, _remarks(path, wanted))
+
+
+def _answerable_rows(path: Path, data: DataSettings, wanted: Wanted) -> Iterator[Row]:
+    """Any malformed row is refused, since every row is owed an answer."""
+    for row in _checked_rows(path, data, wanted):
+        if row.fault:
+            raise ClaimlabError(describe(path, row))
+        yield row
+
+
+def count_claims(path: Path, data: DataSettings) -> int:
+    """Check a whole file of unlabelled claims, without holding it."""
+    wanted = Wanted(claim_columns(data, labelled=False))
+    count = sum(1 for _ in _answerable_rows(path, data, wanted))
+    _remarks(path, wanted)
+    return count
 
 
 def stream_claims(path: Path, data: DataSettings, rows_per_chunk: int) -> Iterator[Claims]:
-    """Unlabelled claims in chunks. Any malformed row is refused, since every row is owed an answer."""
-    rows = _checked_rows(path, data, labelled=False)
+    rows = _answerable_rows(path, data, Wanted(claim_columns(data, labelled=False)))
     while chunk := list(islice(rows, rows_per_chunk)):
-        if fault := next((row for row in chunk if row.fault), None):
-            raise ClaimlabError(describe(path, fault))
         yield _collect(chunk)

@@ -4,9 +4,11 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from claimlab.data.claims import USUAL_NAMES
-from claimlab.data.tables import Column, read_rows
+from claimlab.data.claims import USUAL_NAMES, claim_columns
+from claimlab.data.columns import Column, Wanted
+from claimlab.data.tables import as_text, read_rows
 from claimlab.records import ClaimlabError
+from claimlab.settings import DataSettings, FileLayout
 
 
 def _address(sentence: list[Any]) -> list[Any]:
@@ -23,17 +25,22 @@ def _sets(evidence: Any) -> list[list[tuple[str, Any]]]:
     return [[(page, line) for page, line in map(_address, one) if page is not None] for one in sets]
 
 
-def read_gold(path: Path, encoding: str | None = None) -> dict[str, list[set[tuple[str, int]]]]:
-    """By claim id, the sets of (page, line) that each settle the claim. Empty if the file has no addresses."""
-    gold = {}
-    for row in read_rows(path, {"id": Column(USUAL_NAMES["id"]), "evidence": Column(("evidence",))}, encoding):
+def read_gold(path: Path, data: DataSettings | None = None) -> dict[str, list[set[tuple[str, int]]]]:
+    """By claim id, the sets of (page, line) that each settle the claim. Empty if the file has no addresses.
+
+    With `data`, the file is one of claims, and is read as those were.
+    """
+    gold: dict[str, list[set[tuple[str, int]]]] = {}
+    columns = claim_columns(data, labelled=True) if data else {}
+    wanted = Wanted({"id": Column(USUAL_NAMES["id"]), **columns, "evidence": Column(("evidence",))})
+    for number, row in enumerate(read_rows(path, wanted, data or FileLayout()), 1):
         if row.fault:
             raise ClaimlabError(f"{path}, line {row.line}: {row.fault}")
         try:
-            sets = [one for one in _sets(row.cells.get("evidence")) if one]
-            if sets:
-                addresses = [{(unicodedata.normalize("NFC", page), int(line)) for page, line in one} for one in sets]
-                gold[str(row.cells["id"])] = addresses
+            for one in filter(None, _sets(row.cells.get("evidence"))):
+                addresses = {(unicodedata.normalize("NFC", page), int(line)) for page, line in one}
+                claim_id = row.cells.get("id", number) if data else row.cells["id"]
+                gold.setdefault(as_text(claim_id).strip(), []).append(addresses)
         except (LookupError, TypeError, ValueError):
             raise ClaimlabError(f"{path}, line {row.line}: gold evidence needs an id and [page, line] lists.") from None
     return gold

@@ -3,15 +3,15 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
-from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Verdict
+from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Task, Verdict
 
 Format = Literal["auto", "csv", "tsv", "jsonl", "contest", "checkthat", "fever"]
 _BY_EXTENSION: dict[str, Format] = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_REQUIRED_LABELS = {"checkthat": {"Yes", "No"}, "fever": set(VERIFICATION_LABELS)}
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?!\d+(\.\d+)?$)")
 
 
@@ -20,10 +20,15 @@ def spreadsheet_safe(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def choose_format(output: Path | None, wanted: Format, labels: Iterable[str]) -> Format:
-    if wanted in _REQUIRED_LABELS and not set(labels) <= _REQUIRED_LABELS[wanted]:
-        needed = ", ".join(sorted(_REQUIRED_LABELS[wanted]))
-        raise ClaimlabError(f"format={wanted} takes the labels {needed}, and this model has {', '.join(labels)}.")
+def choose_format(output: Path | None, wanted: Format, task: Task) -> Format:
+    labels = ", ".join(task.labels)
+    if wanted == "checkthat" and not set(task.labels) <= {"Yes", "No"}:
+        raise ClaimlabError(f"format=checkthat takes the labels No, Yes, and this model has {labels}.")
+    if wanted == "fever" and not task.has_stances:
+        raise ClaimlabError(
+            f"format=fever takes the labels {', '.join(VERIFICATION_LABELS)}, and this model has {labels}. "
+            "Train it with task.label_map."
+        )
     if output and output.is_dir():
         raise ClaimlabError(f"output={output} is a folder. Name a file in it.")
     if wanted != "auto":
@@ -39,11 +44,12 @@ def table_row(verdict: Verdict) -> dict[str, Any]:
     return start | probabilities | {"basis": verdict.basis, "text": verdict.text}
 
 
-def _fever_row(verdict: Verdict) -> dict[str, Any]:
+def _fever_row(verdict: Verdict, task: Task) -> dict[str, Any]:
     return {
         "id": int(verdict.id) if re.fullmatch(r"0|[1-9][0-9]{0,30}", verdict.id) else verdict.id,
-        "predicted_label": verdict.label,
-        "predicted_evidence": [[found.page, found.line] for found in verdict.evidence],
+        "predicted_label": task.stance(verdict.label),
+        # FEVER's scorer compares page names exactly, and its gold names are in NFD.
+        "predicted_evidence": [[unicodedata.normalize("NFD", found.page), found.line] for found in verdict.evidence],
     }
 
 
@@ -56,18 +62,21 @@ def write_table(file: TextIO, rows: Iterable[dict[str, Any]], separator: str = "
 
 
 def write_json_lines(file: TextIO, rows: Iterable[dict[str, Any]]) -> None:
-    file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    for row in rows:
+        file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
 
 def write_verdicts(
-    file: TextIO, verdicts: Iterable[Verdict], form: Format, subtask: str = "1", run_id: str = "claimlab"
+    file: TextIO, verdicts: Iterable[Verdict], form: Format, task: Task, subtask: str = "1", run_id: str = "claimlab"
 ) -> None:
     # Submissions are read by a scoring program, which needs each id exactly as it came.
     if form == "contest":
         write_table(file, ({"id": v.id, "subtaskID": subtask, "label": v.label} for v in verdicts), guarded=False)
     elif form == "checkthat":
         write_table(file, ({"id": v.id, "class_label": v.label, "run_id": run_id} for v in verdicts), "\t", False)
-    elif form in ("fever", "jsonl"):
-        write_json_lines(file, map(_fever_row if form == "fever" else Verdict.as_json, verdicts))
+    elif form == "fever":
+        write_json_lines(file, (_fever_row(verdict, task) for verdict in verdicts))
+    elif form == "jsonl":
+        write_json_lines(file, map(Verdict.as_json, verdicts))
     else:
         write_table(file, map(table_row, verdicts), "\t" if form == "tsv" else ",")

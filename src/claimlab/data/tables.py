@@ -1,189 +1,90 @@
-"""Rows of a CSV, TSV, JSON Lines or Parquet file, streamed, each with the line that it came from."""
+"""Rows of a table in any format that claimlab reads, each with the line that it came from."""
 
-import csv
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from claimlab.records import ClaimlabError
+from claimlab.data.columns import LINES_SEARCHED_FOR_HEADER, Candidate, Row, Wanted
+from claimlab.data.delimited import delimited_rows
+from claimlab.data.files import kind_of, opened, require_file
+from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, ClaimlabError
+from claimlab.settings import FileLayout
 
-SEPARATORS = (",", "\t", ";", "|")
-JSON_LINES = (".jsonl", ".ndjson", ".json")
-UNREADABLE = (".xlsx", ".xls", ".ods", ".zip", ".gz", ".pdf", ".docx")
-LINES_SEARCHED_FOR_HEADER = 50
-MAX_FIELD_CHARACTERS = 10_000_000
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column to find, by the first of `names` that the file has. `cure` says how to name another."""
-
-    names: Sequence[str]
-    required: bool = False
-    cure: str = ""
+JSON = (".jsonl", ".ndjson", ".json")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".parquet", *JSON, *WORKBOOKS)
+# An array is parsed whole. JSON Lines is streamed, and has no limit.
+MAX_ARRAY_CHARACTERS = 500_000_000
+_SCIFACT_LABELS = {"SUPPORT": SUPPORTS, "CONTRADICT": REFUTES}
 
 
-@dataclass(frozen=True)
-class Row:
-    """`cells` has a key for each wanted column that was found. A row with a `fault` has no cells."""
-
-    line: int
-    cells: dict[str, Any] = field(default_factory=dict)
-    fault: str | None = None
-    lines_spanned: int = 1
-
-
-def read_rows(path: Path, wanted: Mapping[str, Column], encoding: str | None = None) -> Iterator[Row]:
-    if path.suffix.lower() == ".parquet" and path.is_file():
+def read_rows(path: Path, wanted: Wanted, layout: FileLayout) -> Iterator[Row]:
+    require_file(path)
+    if path.suffix.lower() == ".parquet":
         yield from _parquet_rows(path, wanted)
-        return
-    with _opened(path, encoding) as file:
-        yield from (_json_rows if path.suffix.lower() in JSON_LINES else _delimited_rows)(path, file, wanted)
+    elif path.suffix.lower() in WORKBOOKS:
+        yield from _workbook_rows(path, wanted, layout)
+    else:
+        with opened(path, layout.encoding) as file:
+            is_json = kind_of(path) in JSON
+            yield from _json_rows(path, file, wanted) if is_json else delimited_rows(path, file, wanted, layout)
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    with _opened(path, encoding) as file:
-        return file.read()
+def as_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None or value != value else str(value)  # NaN is how pandas writes a blank.
 
 
-@contextmanager
-def _opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
-    if not path.is_file():
-        raise ClaimlabError(f"{path} is {'a folder, not a file' if path.is_dir() else 'not there'}. Check the path.")
-    if path.suffix.lower() in UNREADABLE:
-        raise ClaimlabError(f"{path}: {path.suffix} files are not read. Save it as CSV or plain text.")
-    with path.open("rb") as raw:
-        encoding = encoding or json.detect_encoding(raw.read(4))
-    try:
-        with path.open(encoding=encoding) as file:
-            yield file
-    except UnicodeError:
-        with path.open(encoding=encoding, errors="replace") as file:
-            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
-        raise ClaimlabError(
-            f"{path}, line {line}: the text is not {encoding.upper()}. Save the file as UTF-8 (in Excel, 'CSV UTF-8'), "
-            "or name its encoding, as in data.encoding=cp1252 (for an archive, evidence.encoding)."
-        ) from None
+def _parsed(text: str) -> Any:
+    # Numbers stay as written, so that a long id is not rounded.
+    return json.loads(text, parse_int=str, parse_float=str)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def _find(header: Sequence[str], wanted: Mapping[str, Column]) -> dict[str, int]:
-    plain = [_plain(name) for name in header]
-    found = {}
-    for role, column in wanted.items():
-        if (name := next((name for name in map(_plain, column.names) if name in plain), None)) is not None:
-            found[role] = plain.index(name)
-    return found
-
-
-def _match(place: str, header: Sequence[str], wanted: Mapping[str, Column]) -> dict[str, int]:
-    found, plain = _find(header, wanted), [_plain(name) for name in header]
-    for role, column in wanted.items():
-        if column.required and role not in found:
-            has = ", ".join(repr(name[:30]) for name in header[:12])
-            raise ClaimlabError(
-                f"{place} has no {role} column: none of {has} is {' or '.join(map(repr, column.names[:4]))}. "
-                f"{column.cure or 'Add a header row that names it.'}"
-            )
-        if role in found and plain.count(plain[found[role]]) > 1:
-            raise ClaimlabError(f"{place} has two columns called {header[found[role]]!r}. Rename or remove one.")
-    return found
-
-
-def _delimited_rows(path: Path, file: TextIO, wanted: Mapping[str, Column]) -> Iterator[Row]:
-    csv.field_size_limit(MAX_FIELD_CHARACTERS)
-    start = [line[:10_000] for line in islice(iter(file.readline, ""), LINES_SEARCHED_FOR_HEADER)]
-    separators = sorted(SEPARATORS, key=lambda mark: mark != ("\t" if path.suffix.lower() == ".tsv" else ","))
-    candidates = [
-        (number, separator, next(csv.reader([line], delimiter=separator)))
-        for number, line in enumerate(start, 1)
-        if line.strip()
-        for separator in separators
-    ]
-    if not candidates:
-        raise ClaimlabError(f"{path} is empty. It needs a header row and at least one row below it.")
-
-    def likeness(candidate: tuple[int, str, list[str]]) -> tuple[int, int, int]:
-        number, _, cells = candidate
-        return len(_find(cells, wanted)), -number, len(cells)
-
-    header_line, separator, header = max(candidates, key=likeness)
-    found = _match(str(path), header, wanted)
-    above = [
-        number
-        for number, mark, cells in candidates
-        if number < header_line and mark == separator and 1 < len(header) == sum(bool(cell.strip()) for cell in cells)
-    ]
-    if len(above) > 1 or (above and len(found) == 1):
-        cure = " ".join(column.cure for column in wanted.values() if column.required)
-        raise ClaimlabError(
-            f"{path}, line {header_line}: this looks like the header, but so does line {above[0]}. "
-            f"Remove the lines above the header. {cure}"
-        )
+def _json_records(path: Path, file: TextIO) -> Iterator[tuple[int, Any]]:
+    """Each line's value, or each element of one array, with its number."""
+    is_array = file.read(4096).lstrip().startswith("[")
     file.seek(0)
-    reader = csv.reader(islice(file, header_line, None), delimiter=separator, strict=True)
-    while True:
-        before = reader.line_num
-        line = header_line + before + 1
-        fault: str | None
+    if is_array:
+        if len(text := file.read(MAX_ARRAY_CHARACTERS + 1)) > MAX_ARRAY_CHARACTERS:
+            raise ClaimlabError(f"{path} is past {MAX_ARRAY_CHARACTERS:,} characters. Save it as JSON Lines.")
         try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            cells, fault = [], f"a quoted field is broken ({error})"
-        else:
-            # Files joined end to end repeat their header.
-            if not any(cell.strip() for cell in cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
-                continue
-            fault = _shape_fault(cells, header, separator)
-        if not fault:
-            yield Row(line, {role: cells[index] for role, index in found.items()})
-            continue
-        spanned = reader.line_num - before
-        reach = f", running on to line {line + spanned - 1}" if spanned > 1 else ""
-        cure = f'Keep one record to a line, quote a text that holds {separator!r} or ", and double each " inside it.'
-        yield Row(line, fault=f"{fault}{reach}. {cure}", lines_spanned=spanned)
-
-
-def _shape_fault(cells: list[str], header: list[str], separator: str) -> str | None:
-    named = max(index for index, name in enumerate(header) if name.strip()) + 1
-    if len(cells) < named or any(cell.strip() for cell in cells[len(header) :]):
-        return f"{len(cells)} fields where the header has {named}"
-    # Two stray quotes make valid CSV of everything between them. It shows in that each line is a record by itself.
-    lines = [line.split(separator) for line in separator.join(cells).split("\n") if line]
-    if len(lines) > 1 and all(len(line) == len(header) > 1 for line in lines):
-        numbered = any(all(cell.strip().isdigit() for cell in column) for column in zip(*lines, strict=True))
-        if numbered or separator == "\t" or len(lines) > 3:
-            return "a stray quote joins several records"
-    return None
-
-
-def _json_rows(path: Path, file: TextIO, wanted: Mapping[str, Column]) -> Iterator[Row]:
-    matches: dict[tuple[str, ...], dict[str, int]] = {}
+            yield from enumerate(_parsed(text), 1)
+        except (ValueError, RecursionError) as error:
+            raise ClaimlabError(f"{path} is not one whole JSON array of objects ({error}). Export it again.") from None
+        return
     for number, line in enumerate(file, 1):
-        if not line.strip():
-            continue
-        try:
-            # Numbers stay as written, so that a long id is not rounded.
-            record = json.loads(line, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
-            record = None
+        if line.strip():
+            try:
+                yield number, _parsed(line)
+            except (ValueError, RecursionError):
+                yield number, None
+
+
+def _with_scifact_label(record: dict[str, Any]) -> dict[str, Any]:
+    """SciFact labels each abstract that bears on a claim. With none, there is not enough information."""
+    evidence = record.get("evidence")
+    if "cited_doc_ids" not in record or "label" in record or not isinstance(evidence, dict):
+        return record
+    try:
+        labels = {_SCIFACT_LABELS[one["label"]] for rationales in evidence.values() for one in rationales}
+    except (LookupError, TypeError):
+        return record
+    return record | {"label": sorted(labels) or NOT_ENOUGH_INFO}
+
+
+def _json_rows(path: Path, file: TextIO, wanted: Wanted) -> Iterator[Row]:
+    matches: dict[tuple[str, ...], dict[str, int]] = {}
+    for number, record in _json_records(path, file):
         if not isinstance(record, dict):
-            yield Row(number, fault="not a JSON object. JSON Lines has one whole object on each line.")
+            yield Row(number, fault="not a JSON object. Give one whole object on each line, or one array of objects.")
             continue
+        record = _with_scifact_label(record)
         keys, values = tuple(record), list(record.values())
         try:
             if keys not in matches:
-                matches[keys] = _match("this record" if matches else f"{path}, line {number}", keys, wanted)
+                matches[keys] = wanted.match("this record" if matches else f"{path}, line {number}", keys)
         except ClaimlabError as error:
             if not matches:
                 raise
@@ -192,15 +93,63 @@ def _json_rows(path: Path, file: TextIO, wanted: Mapping[str, Column]) -> Iterat
             yield Row(number, {role: values[index] for role, index in matches[keys].items()})
 
 
-def _parquet_rows(path: Path, wanted: Mapping[str, Column]) -> Iterator[Row]:
+def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, dict[int, str]]:
+    """Hugging Face's datasets stores a label as a number, and its names beside the schema."""
+    features = json.loads((metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features") or {}
+    return {
+        column: dict(enumerate(feature["names"]))
+        for column, feature in features.items()
+        if isinstance(feature, dict) and feature.get("names")
+    }
+
+
+def _parquet_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     from pyarrow import ArrowException, parquet
 
     try:
         file = parquet.ParquetFile(path)
-        header = file.schema_arrow.names
-        names = {role: header[index] for role, index in _match(str(path), header, wanted).items()}
+        header, classes = file.schema_arrow.names, _class_names(file.schema_arrow.metadata)
+        names = {role: header[index] for role, index in wanted.match(str(path), header).items()}
         batches = file.iter_batches(8192, columns=sorted(set(names.values())))
         for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
+            for name in classes.keys() & record.keys():
+                record[name] = None if record[name] == -1 else classes[name].get(record[name], record[name])
             yield Row(number, {role: record[name] for role, name in names.items()})
-    except ArrowException as error:
+    except (ArrowException, json.JSONDecodeError) as error:
         raise ClaimlabError(f"{path} is not a whole Parquet file ({error}). Export it again.") from None
+
+
+def _sheets(path: Path, only: str | None) -> dict[str, list[list[str]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            if only and only not in book.sheet_names:
+                raise ClaimlabError(f"{path} has no sheet {only!r}. Its sheets are {', '.join(book.sheet_names)}.")
+            names = [only] if only else book.sheet_names
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except CalamineError as error:
+        raise ClaimlabError(f"{path} is damaged or has a password ({error}). Save it again, without one.") from None
+    return {name: [list(map(as_text, cells)) for cells in rows] for name, rows in sheets.items() if rows}
+
+
+def _workbook_rows(path: Path, wanted: Wanted, layout: FileLayout) -> Iterator[Row]:
+    """The one sheet that has the wanted columns."""
+    tables, faults = {}, []
+    for name, rows in _sheets(path, layout.sheet).items():
+        start = enumerate(rows[:LINES_SEARCHED_FOR_HEADER], 1)
+        candidates = [Candidate(number, "", cells) for number, cells in start if "".join(cells).strip()]
+        try:
+            first, has_names = wanted.header(f"{path}, sheet {name}", candidates, layout.header)
+            found = wanted.match(f"{path}, sheet {name}", first.cells, has_names)
+            tables[name] = rows, first.line if has_names else 0, found
+        except ClaimlabError as error:
+            faults.append(error)
+    if not tables:
+        raise faults[0] if faults else ClaimlabError(f"{path} is empty.")
+    if len(tables) > 1:
+        raise ClaimlabError(f"{path} has such a table on the sheets {', '.join(tables)}. Name one with data.sheet=.")
+    [(rows, lines_above, found)] = tables.values()
+    for number, cells in enumerate(rows[lines_above:], lines_above + 1):
+        if "".join(cells).strip():
+            yield Row(number, {role: cells[index] for role, index in found.items()})

@@ -10,7 +10,7 @@ from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_b
 from claimlab.decision.combine import blend, fuse
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
-from claimlab.records import Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
+from claimlab.records import NOT_ENOUGH_INFO, Basis, Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
 from claimlab.settings import Recipe
 
 CITED_SENTENCES = 5
@@ -115,7 +115,9 @@ class Decision:
         if self.recipe.vote.classifier:
             ballots = np.column_stack([ballots, np.where(scores.scored, scores.predicted, ABSTAINED)])
         unasserted = next(index for index, label in enumerate(self.task.labels) if label != self.task.positive)
-        unasserted = position.get("NOT ENOUGH INFO", unasserted)
+        unasserted = next(
+            (at for label, at in position.items() if self.task.stance(label) == NOT_ENOUGH_INFO), unasserted
+        )
         return Poll(ballots, sent, np.where(scores.scored, scores.predicted, unasserted))
 
     def fit_vote(self, case: Case) -> Self:
@@ -153,9 +155,17 @@ class Decision:
                 label=labels[chosen[row]],
                 confidence=probabilities[row][chosen[row]],
                 probabilities=dict(zip(labels, probabilities[row], strict=True)),
-                basis="votes" if voted[row] else "evidence" if found and reads_evidence else "wording",
+                basis=_basis(voted[row], scores.scored[row], bool(found) and reads_evidence),
                 evidence=found[:CITED_SENTENCES],
                 votes=case.votes[row] if case.votes and gated[row] else (),
             )
             for row, found in enumerate(case.claims.found)
         ]
+
+
+def _basis(voted: bool, scored: bool, read_evidence: bool) -> Basis:
+    if voted:
+        return "votes"
+    if not scored:
+        return "nothing"
+    return "evidence" if read_evidence else "wording"

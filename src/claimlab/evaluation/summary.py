@@ -13,13 +13,16 @@ from claimlab.records import VERIFICATION_LABELS, Ints, Mask, Scores, Task
 def system_summary(task: Task, truth: Ints, predicted: Ints) -> dict[str, Any]:
     score = score_with_interval(task, truth, predicted)
     f1 = f1_by_label(*label_counts(task, truth, predicted))
-    summary = {
+    summary: dict[str, Any] = {
         "score": score.value,
         "interval": [score.low, score.high],
         "accuracy": float(np.mean(truth == predicted)),
         "f1": dict(zip(task.labels, f1.tolist(), strict=True)),
         "rows": len(truth),
     }
+    absent = [label for index, label in enumerate(task.labels) if index not in truth]
+    if absent and (task.metric == "macro_f1" or (task.metric == "f1" and task.positive in absent)):
+        summary["absent_labels"] = absent
     is_contest = task.labels == VERIFICATION_LABELS and task.metric == "macro_f1"
     return summary | {"points": contest_points(score.value)} if is_contest else summary
 
@@ -33,6 +36,7 @@ def summarise(task: Task, truth: Ints, predicted: Ints, parts: Mapping[str, Scor
         **system_summary(task, truth, predicted),
         "labels": list(task.labels),
         "positive": task.positive,
+        "stances": task.stances,
         "confusion": confusion(truth, predicted, len(task.labels)).tolist(),
         "scorers": {
             name: system_summary(task, truth[part.scored], part.predicted[part.scored]) for name, part in usable.items()

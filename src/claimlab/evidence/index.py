@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import tempfile
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Self
@@ -10,13 +12,15 @@ import tantivy
 from tantivy import Filter, Occur, Query
 
 from claimlab.cache import Cache
-from claimlab.evidence.archive import Page, archive_files, read_pages
+from claimlab.evidence.archive import Page, archive_files, read_pages, unread_files_remark
 from claimlab.evidence.titles import subject_key, title_key
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError
-from claimlab.storage import file_digest, read_json, write_json
+from claimlab.storage import file_digest, link_file, read_json, write_json
 
 FACTS = "archive.json"
+# Raise this whenever the same files would give other pages or sentences.
+READER_VERSION = 2
 WRITER_BYTES = 400_000_000
 MAX_QUERY_TERMS = 64
 MAX_PAGES_PER_TITLE = 20
@@ -57,12 +61,24 @@ def build_index(archive: Path, folder: Path, encoding: str | None = None) -> Non
     log.info("Indexed %(pages)d pages with %(sentences)d sentences. Skipped %(empty_pages)d empty pages.", counts)
 
 
+def _opened(folder: Path) -> tantivy.Index:
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index
+
+
 class Index:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.facts: dict[str, int] = read_json(folder / FACTS)
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")
+        try:
+            index = _opened(folder)
+        except ValueError:
+            # tantivy takes a lock file even to read, so a read-only folder is opened through one that links to it.
+            self._writable = tempfile.TemporaryDirectory(prefix="claimlab-")
+            for file in folder.glob("[!.]*"):
+                (os.symlink if os.name == "posix" else link_file)(file.absolute(), Path(self._writable.name, file.name))
+            index = _opened(Path(self._writable.name))
         self.schema, self.searcher = index.schema, index.searcher()
         self.idf = lru_cache(100_000)(self._idf)
 
@@ -72,7 +88,10 @@ class Index:
         files = [
             [path.relative_to(archive).as_posix(), path.name, file_digest(path)] for path in archive_files(archive)
         ]
-        return cls(cache.entry("indexes", [files, encoding], lambda folder: build_index(archive, folder, encoding)))
+        if unread := unread_files_remark(archive):
+            log.warning("%s", unread)
+        key = [files, encoding, READER_VERSION]
+        return cls(cache.entry("indexes", key, lambda folder: build_index(archive, folder, encoding)))
 
     def _idf(self, term: str) -> float:
         pages = self.searcher.doc_freq("body", term)

@@ -1,6 +1,7 @@
 """A claim's best sentences in an index, or none where nothing is relevant."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from claimlab.evidence.archive import Page
 from claimlab.evidence.index import Index, analyzer
 from claimlab.evidence.titles import title_key, words
 from claimlab.progress import progress_bar
-from claimlab.records import Evidence, Floats
+from claimlab.records import ClaimlabError, Evidence, Floats
 from claimlab.settings import EvidenceSettings
 
 Found = tuple[Evidence, ...]
@@ -27,6 +28,8 @@ K1, B, TYPICAL_SENTENCE_TERMS = 0.9, 0.4, 20
 PAGE_SHARE, SUBJECT_BONUS, FIRST_SENTENCE_BONUS = 0.25, 0.3, 0.15
 # Reranker logits that one point of that score is worth.
 LEXICAL_WEIGHT = 4.0
+_IRRELEVANT = re.compile(r"irrelevant|no|neg|false|unrelated|(label_)?0$")
+_RELEVANT = re.compile(r"relevant|yes|pos|true|related|(label_)?1$")
 
 
 @lru_cache(200_000)
@@ -36,6 +39,19 @@ def _terms(text: str) -> Counter[str]:
 
 def passage(sentence: Evidence) -> str:
     return f"{sentence.title} : {sentence.text}" if sentence.title else sentence.text
+
+
+def relevance_signs(model: str, outputs: Sequence[str]) -> list[int]:
+    """How a reranker's outputs add up to one logit of relevance."""
+    if len(outputs) == 1:
+        return [1]
+    signs = [-1 if _IRRELEVANT.match(name.lower()) else int(bool(_RELEVANT.match(name.lower()))) for name in outputs]
+    if sorted(signs) != [-1, 1]:
+        raise ClaimlabError(
+            f"evidence.reranker={model} has the outputs {', '.join(outputs)}. Choose a model with one output, "
+            "or with two whose id2label names them, as irrelevant and relevant."
+        )
+    return signs
 
 
 def subject_sentences(index: Index, claim: str, top_k: int) -> list[Evidence]:

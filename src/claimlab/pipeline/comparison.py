@@ -23,6 +23,10 @@ class Standing:
     training_seconds: float
     seconds: float
 
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(warning for run in self.runs for warning in run.warnings))
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -62,10 +66,12 @@ def _differing(tables: list[dict[str, Any]]) -> list[str]:
 
 
 def compare(paths: Sequence[Path]) -> Leaderboard:
-    states = {run: run.state for run in find_runs(paths)}
+    runs = find_runs(paths)
+    damaged = [Failure(run, {}, "its files are damaged: rerun its command") for run in runs if run.is_unreadable()]
+    states = {run: run.state for run in runs if run not in [failure.run for failure in damaged]}
     finished = [run for run, state in states.items() if state["status"] == "finished"]
     keys = _differing([state["settings"] for state in states.values()])
-    failures = [
+    failures = damaged + [
         Failure(run, {key: state["settings"].get(key) for key in keys}, state.get("error") or "did not finish")
         for run, state in states.items()
         if run not in finished
@@ -74,7 +80,7 @@ def compare(paths: Sequence[Path]) -> Leaderboard:
         return Leaderboard([], failures)
     first = finished[0]
     for run in finished:
-        if (run.metrics["held_out_digest"], run.task) != (first.metrics["held_out_digest"], first.task):
+        if any(run.metrics[key] != first.metrics[key] for key in ("held_out_digest", "labels", "metric", "positive")):
             raise ClaimlabError(
                 f"{first.folder} and {run.folder} were scored on different rows or by different metrics, so they "
                 "cannot be compared. Use the same task, data, folds and data.split_seed."

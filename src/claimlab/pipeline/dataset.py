@@ -9,7 +9,7 @@ from claimlab.cache import Cache
 from claimlab.data.claims import describe, read_claims, text_key
 from claimlab.data.download import download
 from claimlab.data.folds import assign_folds
-from claimlab.data.labels import find_task, with_task_labels
+from claimlab.data.labels import find_task, labelled_rows
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Ints, Task
 from claimlab.settings import DataSettings, Recipe
@@ -24,6 +24,8 @@ class Dataset:
     held_out: dict[str, Ints]
     test: Claims | None
     notes: list[str]
+    # Reasons to think that a score on these rows is too high.
+    warnings: list[str]
 
 
 def local_files(data: DataSettings, cache: Cache) -> DataSettings:
@@ -41,22 +43,40 @@ def read_dataset(recipe: Recipe) -> Dataset:
     data = recipe.data
     if not data.train:
         raise ClaimlabError("There is nothing to train on. Give data.train=FILE.")
-    paths = [*data.train, *filter(None, [data.validation])]
-    files = [read_claims(path, data, labelled=True, max_skipped_share=data.max_skipped_share) for path in paths]
+    sources = [(path, data.for_file("train", number)) for number, path in enumerate(data.train)]
+    sources += [(data.validation, data.for_file("validation"))] if data.validation else []
+    _say_encodings(sources + ([(data.test, data.for_file("test"))] if data.test else []))
+    files = [read_claims(*source, labelled=True, max_skipped_share=data.max_skipped_share) for source in sources]
     task = find_task(recipe.task, files[: len(data.train)])
-    parts = [with_task_labels(file, task) for file in files]
-    claims = Claims.join(parts)
+    files = [labelled_rows(file, task, recipe.task.label_map) for file in files]
+    claims = Claims.join([file.claims for file in files])
     notes = [f"Skipped {describe(file.path, row)}" for file in files for row in file.skipped]
+    notes += [remark for file in files for remark in file.remarks]
     held_out: dict[str, Ints]
     if data.validation:
-        first = len(claims) - len(parts[-1])
+        first = len(claims) - len(files[-1].claims)
         held_out = {"validation": np.arange(first, len(claims))}
-        trained = set(map(text_key, claims.texts[:first]))
-        if repeats := sum(text_key(text) in trained for text in parts[-1].texts):
-            notes.append(f"{repeats} of {len(parts[-1])} validation texts are also training texts.")
-            log.warning(notes[-1])
+        warnings = _leaks(claims.take(range(first)), files[-1].claims)
     else:
         fold = assign_folds(claims, task, data.n_folds, data.split_seed)
-        held_out = {f"fold{number}": np.flatnonzero(fold == number) for number in recipe.fold_numbers}
-    test = read_claims(data.test, data, labelled=False).claims if data.test else None
-    return Dataset(task, claims, held_out, test, notes)
+        held_out, warnings = {f"fold{number}": np.flatnonzero(fold == number) for number in recipe.fold_numbers}, []
+    test = read_claims(data.test, data.for_file("test"), labelled=False).claims if data.test else None
+    return Dataset(task, claims, held_out, test, notes, warnings)
+
+
+def _say_encodings(sources: list[tuple[str, DataSettings]]) -> None:
+    """UTF-8 read as a legacy code page is garbled without any error, so the user is shown what applies where."""
+    if len(sources) > 1 and any(layout.encoding for _, layout in sources):
+        each = ", ".join(f"{path} as {layout.encoding or 'utf-8'}" for path, layout in sources)
+        log.warning("Reading %s. One file's own is data.train_encoding, validation_encoding or test_encoding.", each)
+
+
+def _leaks(train: Claims, validation: Claims) -> list[str]:
+    leaks, texts, groups = [], set(map(text_key, train.texts)), set(train.groups or ()) - {""}
+    if repeats := sum(text_key(text) in texts for text in validation.texts):
+        leaks.append(f"{repeats} of {len(validation)} validation texts are also training texts.")
+    if shared := sum(group in groups for group in validation.groups or ()):
+        leaks.append(f"{shared} of {len(validation)} validation rows are in a group that training rows are in too.")
+    for leak in leaks:
+        log.warning(leak)
+    return leaks

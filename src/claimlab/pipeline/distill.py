@@ -14,7 +14,7 @@ from claimlab.pipeline.research import Researcher
 from claimlab.pipeline.run_folder import Run
 from claimlab.records import ClaimlabError, Claims, Task
 from claimlab.scorers.runtime import Runtime
-from claimlab.settings import CheckpointSettings, DistillSettings
+from claimlab.settings import CheckpointSettings, DistillSettings, Recipe
 from claimlab.storage import read_json, write_json
 
 
@@ -36,7 +36,7 @@ def with_soft_labels(split: Split, task: Task, settings: DistillSettings, runtim
     def ask_teacher(folder: Path) -> None:
         teacher = Model.load(run.folder, replace(runtime, cache=None), cache)
         # The claim-only blend: the student sees no evidence, and the rest of the decision was fitted on held-out rows.
-        teacher.researcher = Researcher(teacher.decision.recipe, runtime)
+        teacher.researcher = Researcher(Recipe(), runtime)
         scores = teacher.decision.wording(teacher.consider(Claims(split.train.ids, texts)))
         write_json(folder / "teacher.json", scores.probabilities.round(5).tolist())
 

@@ -14,6 +14,7 @@ from claimlab.data.predictions import table_row, write_json_lines, write_table, 
 from claimlab.decision.crossfit import CrossFitted, cross_fit
 from claimlab.decision.decide import Ask, Case, Decision
 from claimlab.decision.vote import is_yes_or_no
+from claimlab.evidence.archive import unread_files_remark
 from claimlab.pipeline.dataset import Dataset, local_files, read_dataset
 from claimlab.pipeline.distill import with_soft_labels
 from claimlab.pipeline.figures import case_figures, vote_figures
@@ -37,13 +38,14 @@ class Experiment:
     def __init__(self, recipe: Recipe, cache: Cache) -> None:
         self.started = time.perf_counter()
         self.recipe, self.cache = recipe, cache
-        self.runtime = Runtime("torch", recipe.trainer.accelerator, str(recipe.trainer.precision), cache)
+        self.runtime = Runtime.for_training(recipe.trainer, cache)
         self.data: Dataset = read_dataset(recipe.model_copy(update={"data": local_files(recipe.data, cache)}))
         self.task = self.data.task
         self.held_rows = np.concatenate(list(self.data.held_out.values()))
-        if recipe.fusion.method == "weighted" and not set(self.task.labels) <= set(VERIFICATION_LABELS):
+        if recipe.fusion.method == "weighted" and not self.task.has_stances:
             raise ClaimlabError(
-                f"fusion=weighted needs the labels {', '.join(VERIFICATION_LABELS)}. Use fusion=stacker."
+                f"fusion=weighted needs the labels {', '.join(VERIFICATION_LABELS)}. "
+                "Map yours to them with task.label_map, or use fusion=stacker."
             )
         if recipe.vote.rule in ("k_of_n", "inclusive") and not is_yes_or_no(self.task):
             raise ClaimlabError(f"vote.rule={recipe.vote.rule} needs two labels and task.positive. Use vote=majority.")
@@ -61,7 +63,8 @@ class Experiment:
         files = {name: voter.file for name, voter in recipe.voters.items() if voter.file}
         known = Claims.join([self.data.test or Claims([], []), never_held_out, claims.take(self.held_rows)])
         stored = {
-            name: stored_votes(paths, self.task.labels, known, recipe.data.encoding) for name, paths in files.items()
+            name: stored_votes(paths, self.task.labels, known, recipe.voters[name].encoding or recipe.data.encoding)
+            for name, paths in files.items()
         }
         for name, votes in stored.items():
             if votes.keys().isdisjoint(claims.take(self.held_rows).ids):
@@ -69,7 +72,7 @@ class Experiment:
                     f"{files[name][0]} has a vote for none of the held-out rows. Votes are matched by id."
                 )
         prompt = Prompt.build(recipe, self.task, never_held_out)
-        return Panel(recipe, self.task.labels, prompt, stored, self.runtime, self.cache)
+        return Panel(recipe, self.task, prompt, stored, self.runtime, self.cache)
 
     def run(self, folder: Path, listener: CurveListener | None = None, shared: Path | None = None) -> None:
         """`shared` is where a sweep keeps one copy of weights that cannot be linked from the cache."""
@@ -90,7 +93,7 @@ class Experiment:
         }
         case = self._case(claims.take(self.held_rows), scores).take(np.argsort(self.held_rows))
         ask = self.panel.ask if self.panel and recipe.uses_voters else None
-        members = [self._fit(Split(ALL_ROWS, claims, None), listener)] if recipe.refit else by_split
+        members = [self._fit(Split(ALL_ROWS, claims, None), listener, by_split)] if recipe.refit else by_split
         test = self._test_case(members)
         unfitted = Decision(self.task, recipe)
         result = cross_fit(unfitted, case, units(case.claims), self._counting(ask, unfitted, case, test))
@@ -99,7 +102,7 @@ class Experiment:
         self._write_held_out(folder, result)
         if test:
             with atomic_text(folder / "test_predictions.csv") as file:
-                write_verdicts(file, result.decision.decide(test, ask), "csv")
+                write_verdicts(file, result.decision.decide(test, ask), "csv", self.task)
         write_json(folder / METRICS, self._metrics(result, everything))
 
     def _test_case(self, members: Sequence[dict[str, Fitted]]) -> Case | None:
@@ -118,14 +121,18 @@ class Experiment:
         unsure = test.claims.take(np.flatnonzero(decision.gate(decision.classify(test))))
         return lambda claims: ask(Claims.join([claims, unsure]))[: len(claims)]
 
-    def _fit(self, split: Split, listener: CurveListener | None) -> dict[str, Fitted]:
+    def _fit(
+        self, split: Split, listener: CurveListener | None, folds: Sequence[dict[str, Fitted]] = ()
+    ) -> dict[str, Fitted]:
+        """A refit has no rows to stop early on, so it trains for as long as the `folds` found best."""
         fitted = {}
         for name, scorer in self.scorers.items():
             taught = name == "encoder" and self.recipe.distill.teacher
             rows = (
                 with_soft_labels(split, self.task, self.recipe.distill, self.runtime, self.cache) if taught else split
             )
-            fitted[name] = fit_scorer(name, scorer, self.task, rows, self.cache, listener)
+            stop_at = float(np.mean([fold[name].facts.get("kept_share", 1) for fold in folds])) if folds else 1.0
+            fitted[name] = fit_scorer(name, scorer, self.task, rows, self.cache, listener, stop_at)
         return fitted
 
     def _score(self, fitted: Fitted, claims: Claims | None) -> Scores:
@@ -147,7 +154,9 @@ class Experiment:
         parts = {f"scorers/{one.name}/{one.split}": entry / "scorer" for one, entry in entries}
         parts |= {place: near(entry) for place, entry in self.researcher.folders().items()}
         splits = {name: [one.split for one in members if one.name == name] for name in self.scorers}
-        save_model(folder / MODEL, decision, splits, parts, self.panel)
+        reads_pairs = bool(self.researcher.networks) or "reader" in self.scorers
+        precision = self.runtime.precision if reads_pairs else None
+        save_model(folder / MODEL, decision, splits, parts, self.panel, precision)
         write_text(
             folder / "config.yaml", yaml.safe_dump(self.recipe.model_dump(), sort_keys=False, allow_unicode=True)
         )
@@ -181,8 +190,11 @@ class Experiment:
             for name, facts in fits.items()
             if facts.get("rows_cut")
         ]
+        if recipe.evidence.archive and (unread := unread_files_remark(Path(recipe.evidence.archive))):
+            notes.append(unread)
+        warnings = list(self.data.warnings)
         if recipe.checkpoint.looks_at_held_out:
-            notes.append("The checkpoint was picked on the rows that score it, so this score is optimistic.")
+            warnings.append("The checkpoint was picked on the rows that score it, so this score is optimistic.")
         if recipe.refit:
             notes.append("The saved model is refitted on all rows. The scores are those of the folds' models.")
         return {
@@ -193,5 +205,6 @@ class Experiment:
             "seconds": time.perf_counter() - self.started,
             "training_seconds": sum(facts["seconds"] for facts in fits.values()),
             "fits": fits,
-            "notes": notes,
+            "notes": notes + warnings,
+            "warnings": warnings,
         }

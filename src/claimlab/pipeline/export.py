@@ -1,6 +1,5 @@
 """A saved model's transformers exported to ONNX, and kept only if the model still gives the same answers."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from claimlab.records import ClaimlabError, Claims
 from claimlab.scorers.engines import onnx_file
 from claimlab.scorers.network import SPEC
 from claimlab.scorers.runtime import Backend, Runtime
-from claimlab.storage import atomic, link_file, link_folder
+from claimlab.storage import atomic, link_file, link_folder, scratch_beside
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,7 @@ def export(
 
     folder = find_model(path)
     manifest = read_manifest(folder)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
-        trial = Path(scratch) / "model"
+    with scratch_beside(folder) as trial:
         link_folder(folder, trial)
         exported: dict[tuple[str | None, ...], Path] = {}
         files = []

@@ -80,10 +80,17 @@ class Fitted:
 
 
 def fit_scorer(
-    name: str, scorer: Scorer, task: Task, split: Split, cache: Cache, listener: CurveListener | None = None
+    name: str,
+    scorer: Scorer,
+    task: Task,
+    split: Split,
+    cache: Cache,
+    listener: CurveListener | None = None,
+    stop_at: float = 1.0,
 ) -> Fitted:
     parts = [[scorer.reads(claims), claims.labels] for claims in (split.train, split.held_out) if claims]
-    key = digest(name, scorer.identity(), vars(task), parts)
+    learnt = {"labels": task.labels, "metric": task.metric, "positive": task.positive}
+    key = digest(name, scorer.identity(), learnt, parts if stop_at == 1 else [parts, stop_at])
     description, work, built, heard = f"{name}, {split.name}", cache.unfinished(key), [], []
 
     def on_point(point: CurvePoint) -> None:
@@ -94,7 +101,7 @@ def fit_scorer(
     def build(folder: Path) -> None:
         started = time.perf_counter()
         log.info("%s: training.", description)
-        facts = scorer.fit(task, split.train, split.held_out, Workshop(work, description, on_point))
+        facts = scorer.fit(task, split.train, split.held_out, Workshop(work, description, on_point, stop_at))
         scorer.save(folder / "scorer")
         for checkpoint in work.glob("kept.ckpt"):
             link_file(checkpoint, folder / checkpoint.name)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from claimlab.records import ClaimlabError
-from claimlab.storage import checksums, damaged_files, digest, read_json, write_json
+from claimlab.storage import checksums, damaged_files, digest, link_folder, read_json, remove, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -50,3 +50,10 @@ def read_manifest(folder: Path, unused_suffixes: tuple[str, ...] = ()) -> dict[s
     if damaged := damaged_files(folder, used):
         raise ClaimlabError(f"The saved model is damaged: {folder / damaged[0]} is missing or changed. {cure}")
     return manifest
+
+
+def copy_without_archive(folder: Path, target: Path) -> None:
+    """The same model, less the index that holds its archive's text."""
+    link_folder(folder, target)
+    remove(target / "index")
+    write_manifest(target, read_json(folder / MANIFEST))

@@ -33,12 +33,17 @@ PANEL = "panel.json"
 
 def frozen_scores(claims: Claims, task: Task, researcher: Researcher, panel: "Panel | None") -> dict[str, Scores]:
     """What the scorers that need no training say, of claims that the researcher has read."""
-    scores = {"nli": nli_scores(claims, task.labels)} if researcher.nli else {}
+    scores = {"nli": nli_scores(claims, task)} if researcher.nli else {}
     return scores | {"knowledge": panel.knowledge(claims)} if panel and panel.recipe.knowledge.voter else scores
 
 
 def save_model(
-    folder: Path, decision: Decision, members: Mapping[str, list[str]], parts: Mapping[str, Path], panel: "Panel | None"
+    folder: Path,
+    decision: Decision,
+    members: Mapping[str, list[str]],
+    parts: Mapping[str, Path],
+    panel: "Panel | None",
+    precision: str | None,
 ) -> None:
     """`parts` are folders to link in, by their place in the model. `members` names each scorer's splits."""
     with atomic(folder) as scratch:
@@ -49,7 +54,7 @@ def save_model(
             prompt = {"template": panel.prompt.template, "examples": panel.prompt.examples}
             write_json(scratch / PANEL, {"prompt": prompt, "stored": panel.stored})
         content = {"task": vars(decision.task), "config": decision.recipe.model_dump(), "scorers": members}
-        write_manifest(scratch, content | {"decision": decision.fitted_values()})
+        write_manifest(scratch, content | {"decision": decision.fitted_values(), "precision": precision})
 
 
 @dataclass
@@ -106,7 +111,8 @@ class Model:
             raise ClaimlabError(f"{path} was trained without evidence. Train with evidence.archive= to read one.")
         # How hard to press a server was a choice for that run, not a part of the model.
         recipe = validated(Recipe, merged(saved | {"ask": {}}, changes))
-        task = Task(**manifest["task"] | {"labels": tuple(manifest["task"]["labels"])})
+        task = Task.from_json(manifest["task"])
+        runtime = runtime.as_trained(str(recipe.trainer.precision), manifest.get("precision"))
         scorers = {
             name: [SCORER_TYPES[name].load(folder / "scorers" / name / split, runtime) for split in splits]
             for name, splits in manifest["scorers"].items()
@@ -126,9 +132,10 @@ class Model:
             state = read_json(folder / PANEL)
             swapped = [name for name, voter in changes.get("voters", {}).items() if voter.get("file")]
             stored = state["stored"] | {
-                name: stored_votes(recipe.voters[name].file, task.labels, Claims([], [])) for name in swapped
+                name: stored_votes(recipe.voters[name].file, task.labels, Claims([], []), recipe.voters[name].encoding)
+                for name in swapped
             }
-            model.panel = Panel(recipe, task.labels, Prompt(**state["prompt"]), stored, runtime, cache)
+            model.panel = Panel(recipe, task, Prompt(**state["prompt"]), stored, runtime, cache)
         return model
 
     @classmethod

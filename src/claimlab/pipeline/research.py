@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from claimlab.cache import Cache
 from claimlab.evidence.index import Index
-from claimlab.evidence.retrieval import Retriever
-from claimlab.records import Claims
+from claimlab.evidence.retrieval import Retriever, relevance_signs
+from claimlab.records import ClaimlabError, Claims, Floats
 from claimlab.scorers.network import Network
 from claimlab.scorers.nli import Nli
 from claimlab.scorers.runtime import Runtime
@@ -27,6 +28,8 @@ class Researcher:
 
     def __post_init__(self) -> None:
         self.nli = Nli(self.networks["nli"], self.recipe.nli) if "nli" in self.networks else None
+        if reranker := self.networks.get("reranker"):
+            self.relevance_signs = relevance_signs(str(self.recipe.evidence.reranker), reranker.spec.outputs)
 
     @classmethod
     def build(cls, recipe: Recipe, runtime: Runtime, cache: Cache) -> Self:
@@ -50,16 +53,23 @@ class Researcher:
 
     def retrieve(self, claims: Claims) -> Claims:
         """Claims that came with their evidence keep it."""
-        if self.index is None or claims.evidence is not None:
+        if claims.evidence is not None:
+            return claims
+        if self.index is None:
+            if self.recipe.evidence.archive and not self.recipe.data.columns.evidence:
+                raise ClaimlabError("This model was shared without its archive. Give it one with evidence.archive=.")
             return claims
         settings, runtime = self.recipe.evidence, self.runtime
         source: list[Any] = [self.index.folder.name, settings.model_dump(exclude={"archive", "encoding", "reranker"})]
         rerank: Callable[..., Any] | None = None
         if reranker := self.networks.get("reranker"):
-            rerank = partial(reranker.run, max_tokens=RERANK_TOKENS, description="reranking")
-            source += [reranker.spec.origin, runtime.precision] if runtime.cache else []
+            rerank = self._rerank
+            source += [reranker.spec.origin, runtime.precision, self.relevance_signs] if runtime.cache else []
         items = runtime.cache.items(["retrieval", source]) if runtime.cache else None
         return replace(claims, evidence=Retriever(self.index, settings, rerank, items).retrieve(claims.texts))
+
+    def _rerank(self, pairs: list[tuple[str, str]]) -> Floats:
+        return self.networks["reranker"].run(pairs, RERANK_TOKENS, "reranking") @ np.array(self.relevance_signs)
 
     def read(self, claims: Claims) -> Claims:
         return self.nli.read(claims) if self.nli else claims

@@ -12,7 +12,7 @@ import numpy as np
 
 from claimlab.data.claims import ClaimFile, describe, text_key
 from claimlab.evaluation.audits import balance_differs, giveaways
-from claimlab.evidence.archive import read_pages
+from claimlab.evidence.archive import read_pages, unread_files_remark
 from claimlab.evidence.titles import subject_key, title_key
 from claimlab.records import ClaimlabError, Task
 from claimlab.reports.tables import Table
@@ -70,6 +70,8 @@ class Audit:
         if pages >= 50 and sum(count for _, count in common) > 0.8 * pages:
             starts = " or ".join(f'"{initial}"' for initial, _ in common)
             self._found(ARCHIVE, f"The archive looks cut off: most of its {pages:,} titles start with {starts}.")
+        if unread := unread_files_remark(path):
+            self._found(ARCHIVE, unread)
         if empty:
             self._found(MINOR, f"{empty:,} pages of the archive are empty, and will be skipped.")
         rows = [[initial, str(count), f"{count / pages:.1%}"] for initial, count in sorted(initials.most_common(40))]
@@ -118,8 +120,9 @@ class Audit:
         rows_by_text: dict[str, dict[str, list[int]]] = {name: defaultdict(list) for name in self.files}
         conflicts = []
         for name, file in self.files.items():
-            for row, text in enumerate(file.claims.texts):
-                rows_by_text[name][text_key(text)].append(row)
+            # One claim beside different evidence is another pair, and may well have another label.
+            for row, (text, found) in enumerate(zip(file.claims.texts, file.claims.found, strict=True)):
+                rows_by_text[name]["\n".join(map(text_key, [text, *(one.text for one in found)]))].append(row)
             repeated, labels = [rows for rows in rows_by_text[name].values() if len(rows) > 1], file.claims.labels
             clashing = [rows for rows in repeated if labels and len({labels[row] for row in rows}) > 1]
             if repeated:
@@ -141,6 +144,8 @@ class Audit:
     def damage(self) -> None:
         for name, file in self.files.items():
             ids, texts = file.claims.ids, file.claims.texts
+            for remark in file.remarks:
+                self._found(DAMAGE, remark)
             for row in file.skipped[:SHOWN]:
                 self._found(DAMAGE, f"A malformed row at {describe(file.path, row)}")
             if len(file.skipped) > SHOWN:

@@ -28,21 +28,27 @@ def write_page(path: Path, template: str, **content: Any) -> None:
     write_text(path, _templates().get_template(f"{template}.html").render(**content))
 
 
-def worst_errors(rows: list[dict[str, Any]]) -> Table:
+def worst_errors(rows: list[dict[str, Any]], with_texts: bool = True, with_evidence: bool = True) -> Table:
     wrong = sorted((row for row in rows if row["label"] != row["truth"]), key=lambda row: -row["confidence"])
     cells = [
-        [row["id"], row["text"], row["truth"], row["label"], f"{row['confidence']:.2f}", row["basis"], _grounds(row)]
+        [
+            row["id"],
+            row["text"] if with_texts else "",
+            *(row["truth"], row["label"], f"{row['confidence']:.2f}", row["basis"]),
+            " ".join((_citation(row) if with_evidence else []) + (_votes(row) if with_texts else [])),
+        ]
         for row in wrong[:WORST_ERRORS]
     ]
     return Table("The surest errors", ["id", "text", "truth", "answer", "confidence", "basis", "grounds"], cells)
 
 
-def _grounds(row: dict[str, Any]) -> str:
-    cited = [f"[{found['page']}, line {found['line']}] {found['text']}" for found in row["evidence"][:1]]
-    votes = [
-        f"{vote['voter']}: {vote['label'] or vote['abstained']}. {vote['reasoning']}" for vote in row.get("votes", [])
-    ]
-    return " ".join(cited + votes)
+def _citation(row: dict[str, Any]) -> list[str]:
+    return [f"[{found['page']}, line {found['line']}] {found['text']}" for found in row["evidence"][:1]]
+
+
+def _votes(row: dict[str, Any]) -> list[str]:
+    votes = row.get("votes", [])
+    return [f"{vote['voter']}: {vote['label'] or vote['abstained']}. {vote['reasoning']}" for vote in votes]
 
 
 def _confidence_charts(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

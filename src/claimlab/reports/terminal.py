@@ -1,6 +1,5 @@
 """Results on standard output. Users' text is printed as it is, never as markup or terminal codes."""
 
-import re
 import sys
 from collections.abc import Iterable
 
@@ -8,14 +7,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
+from claimlab.progress import printable
 from claimlab.records import Verdict
 from claimlab.reports.tables import Table
 
 WIDTH_WHEN_PIPED = 220
-
-
-def printable(text: str) -> str:
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def print_tables(tables: Iterable[Table]) -> None:
@@ -36,6 +32,9 @@ def print_tables(tables: Iterable[Table]) -> None:
 
 
 def print_verdict(verdict: Verdict) -> None:
+    if verdict.basis == "nothing":
+        print(printable(f"{verdict.label} (nothing to go on: no evidence and no vote): {verdict.text}"))
+        return
     basis = {"wording": "a guess from its wording", "evidence": "from evidence", "votes": "decided by votes"}
     lines = [
         f"{verdict.label} ({verdict.confidence:.2f}, {basis[verdict.basis]}): {verdict.text}",

@@ -57,7 +57,8 @@ class EncoderScorer:
             revision(str(self.encoder.model)),
             self.optimizer.model_dump(),
             self.trainer.model_dump(exclude={"accelerator", "precision"}),
-            self.checkpoint.model_dump(exclude={"every_steps"}),
+            self.checkpoint.model_dump(exclude={"every_steps"})
+            | ({"version": 2} if self.checkpoint.looks_at_held_out else {}),
             [self.sentences, self.seed, self.runtime.device, self.runtime.precision],
         ]
 
@@ -108,9 +109,9 @@ class EncoderScorer:
         watched = None if one_look else examples(held_out)
         batching = settings.batch_size, settings.group_by_length, self.seed
         data = ClaimsDataModule(taught, watched, module.model.pad_id, *batching)
-        curve = training.train(module, data, self.trainer, self.checkpoint, self.runtime, workshop)
+        facts = training.train(module, data, self.trainer, self.checkpoint, self.runtime, workshop)
         self._adopt(module, workshop.folder / "network", f"fine-tuned {Path(model).name}@{revision(model)}")
-        return {"curve": curve, "rows_cut": cut}
+        return facts | {"rows_cut": cut}
 
     def _class_weights(self, targets: Floats) -> list[float]:
         rows, classes = targets.shape

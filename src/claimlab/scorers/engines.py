@@ -26,7 +26,7 @@ def torch_engine(folder: Path, device: str, bf16: bool) -> Engine:
                 layer.bfloat16()
 
     def run(*inputs: Ints) -> Floats:
-        with torch.inference_mode(), torch.autocast(device, torch.bfloat16, enabled=bf16):
+        with torch.inference_mode(), torch.autocast(torch.device(device).type, torch.bfloat16, enabled=bf16):
             return model(*(torch.from_numpy(array).to(device) for array in inputs)).cpu().numpy()
 
     return run

@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassF1Score
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig
 
 from claimlab.scorers.datamodule import Batch
-from claimlab.scorers.text_model import TextModel
+from claimlab.scorers.text_model import TextModel, encoder_family
 
 
 def lr_factor(step: int, total: int, schedule: str, warmup: float) -> float:
@@ -48,7 +48,9 @@ class ClaimClassifier(LightningModule):
         super().__init__()
         self.save_hyperparameters(ignore="transformer", logger=False)
         self.labels, self.positive, self.batch_size = task["labels"], task["positive"], encoder["batch_size"]
-        transformer = transformer or AutoModel.from_config(AutoConfig.for_model(**config), trust_remote_code=False)
+        if transformer is None:
+            family = encoder_family(config["model_type"])
+            transformer = family.from_config(AutoConfig.for_model(**config), trust_remote_code=False)
         self.model = TextModel(transformer, "classify", len(self.labels), encoder["packed"]).train()
         transformer.get_input_embeddings().requires_grad_(not encoder["freeze_embeddings"])
         if getattr(transformer, "pooler", None) is not None:

@@ -21,6 +21,8 @@ from claimlab.storage import read_json
 
 Kind = Literal["embed", "classify", "cross"]
 SPEC = "network.json"
+# Raise this whenever a published model would be copied differently, or refused.
+SNAPSHOT_VERSION = 2
 ROWS_PER_CHUNK = 2048
 TOKENS_PER_BATCH = {"cpu": 1024, "gpu": 16384}
 
@@ -52,7 +54,7 @@ class Network:
             transformer, tokenizer = pretrained_parts(model, kind)
             TextModel(transformer, kind).save(folder, tokenizer, origin)
 
-        return cls((runtime.cache or Cache()).entry("networks", [origin, kind], snapshot), runtime)
+        return cls((runtime.cache or Cache()).entry("networks", [origin, kind, SNAPSHOT_VERSION], snapshot), runtime)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -86,7 +88,7 @@ class Network:
     def _engine(self, bf16: bool) -> Engine:
         if bf16 not in self._engines:
             if self.runtime.backend == "torch":
-                self._engines[bf16] = torch_engine(self.folder, self.runtime.device, bf16)
+                self._engines[bf16] = torch_engine(self.folder, self.runtime.torch_device, bf16)
             else:
                 self._engines[bf16] = onnx_engine(onnx_file(self.folder, self.runtime.backend))
         return self._engines[bf16]

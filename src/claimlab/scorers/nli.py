@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Floats, Scores, softmax
+from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Floats, Scores, Task, softmax
 from claimlab.scorers.encoder import premise
 from claimlab.scorers.network import Network
 from claimlab.settings import NliSettings
@@ -49,15 +49,15 @@ def stance_features(claims: Claims) -> Floats:
     return features
 
 
-def nli_scores(claims: Claims, labels: tuple[str, ...]) -> Scores:
+def nli_scores(claims: Claims, task: Task) -> Scores:
     """One sentence is enough to support or refute; there is not enough information only as far as none does."""
     features = stance_features(claims)
     read = features[:, -1] > 0
     decisive = features[read, :2].astype(np.float64)
     opinion = np.column_stack([decisive, 1 - decisive.max(axis=1)])
-    # Under a user's own labels the stances keep their names, and only a fitted fusion can use them.
-    if set(labels) <= set(VERIFICATION_LABELS):
-        opinion = opinion[:, [VERIFICATION_LABELS.index(label) for label in labels]]
-    else:
-        labels = STANCES
+    # Beside labels that mean no stance, the stances keep their names, and only a fitted fusion can use them.
+    labels = task.labels if task.has_stances else STANCES
+    if task.has_stances:
+        meant = [VERIFICATION_LABELS.index(task.stance(label)) for label in labels]
+        opinion = opinion[:, meant] / np.bincount(meant)[meant]
     return Scores.of(claims.ids, labels, opinion / opinion.sum(axis=1, keepdims=True), read)

@@ -69,6 +69,9 @@ def export_network(folder: Path, file: Path, int8: bool) -> None:
         if int8:
             logging.disable(logging.WARNING)  # The quantiser writes advice to the root logger.
             try:
-                quantize_dynamic(plain, file, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
+                # With all eight bits, sums can saturate on x86 processors that lack VNNI.
+                quantize_dynamic(
+                    plain, file, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+                )
             finally:
                 logging.disable(logging.NOTSET)

@@ -8,7 +8,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from claimlab.records import ClaimlabError
-from claimlab.storage import digest, file_digest, read_json
+from claimlab.storage import MAKE_ROOM, digest, file_digest, is_disk_full, read_json
 
 _OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer")
 
@@ -22,11 +22,25 @@ def loading(model: str) -> Iterator[None]:
     logging.disable_progress_bar()
     try:
         yield
+    except ClaimlabError:
+        raise
     except Exception as error:
         raise _unavailable(model, error) from error
 
 
+def _is_gated(error: BaseException | None) -> bool:
+    from huggingface_hub.errors import GatedRepoError
+
+    return error is not None and (isinstance(error, GatedRepoError) or _is_gated(error.__cause__))
+
+
 def _unavailable(model: str, error: Exception) -> ClaimlabError:
+    if is_disk_full(error):
+        return ClaimlabError(f"There is no room for the model {model!r}. {MAKE_ROOM}")
+    if _is_gated(error):
+        return ClaimlabError(
+            f"The model {model!r} is gated. Accept its terms on its Hugging Face page, then run `hf auth login`."
+        )
     cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
     return ClaimlabError(
         f"The model {model!r} could not be loaded ({cause}). Give a Hugging Face model's name, with the network on "
@@ -56,10 +70,21 @@ def revision(model: str) -> str:
     return digest({path.name: file_digest(path) for path in folder.iterdir() if path.is_file()})
 
 
+def downloaded_revision(model: str) -> str | None:
+    """The hub commit on this machine, if there is one. It asks no server."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(model, "config.json")
+    except ValueError:  # Not a name that the hub could have.
+        return None
+    return Path(cached).parent.name if isinstance(cached, str) else None
+
+
 def longest_input(config: dict[str, Any]) -> int:
     # These families number positions from just past their padding id.
     offset = config.get("pad_token_id", 1) + 1 if config.get("model_type") in _OFFSET_POSITIONS else 0
-    return config.get("max_position_embeddings", 512) - offset
+    return (config.get("max_position_embeddings") or 512) - offset
 
 
 def position_limit(model: str) -> int:
@@ -69,9 +94,26 @@ def position_limit(model: str) -> int:
         raise _unavailable(model, error) from error
 
 
+def converted_tokenizer(model: str) -> Tokenizer:
+    """The tokenizer, from whichever files the model has: SentencePiece's too."""
+    from transformers import AutoTokenizer
+
+    with loading(model):
+        tokenizer = AutoTokenizer.from_pretrained(model, **source_arguments(model))
+    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
+        raise _unavailable(model, FileNotFoundError("it has no tokenizer files"))
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise ClaimlabError(f"The tokenizer of {model!r} runs only as Python code, so no saved model can hold it.")
+    return tokenizer.backend_tokenizer
+
+
 def pretrained_tokenizer(model: str) -> Tokenizer:
-    """The tokenizer alone, without importing transformers."""
-    return Tokenizer.from_file(str(_file(model, "tokenizer.json")))
+    """The tokenizer alone, where possible without the slow import of transformers."""
+    _file(model)
+    try:
+        return Tokenizer.from_file(str(_file(model, "tokenizer.json")))
+    except ClaimlabError:
+        return converted_tokenizer(model)
 
 
 def source_arguments(model: str) -> dict[str, Any]:

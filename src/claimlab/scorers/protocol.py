@@ -18,6 +18,8 @@ class Workshop:
     folder: Path
     description: str = "training"
     on_point: Callable[[CurvePoint], None] | None = None
+    # The share of the planned steps after which to stop: for a refit, the mean of the folds' `kept_share`.
+    stop_at: float = 1.0
 
 
 class Scorer(Protocol):

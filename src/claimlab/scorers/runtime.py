@@ -1,11 +1,12 @@
 """Where and how networks run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from claimlab.cache import Cache
 from claimlab.records import ClaimlabError
+from claimlab.settings import TrainerSettings
 
 Backend = Literal["torch", "onnx", "onnx-int8"]
 _PRECISIONS = {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}
@@ -20,6 +21,22 @@ class Runtime:
     wanted_precision: str = "auto"
     # With a cache, frozen networks keep their output for each input.
     cache: Cache | None = None
+    gpu_number: int | None = None
+
+    @classmethod
+    def for_training(cls, trainer: TrainerSettings, cache: Cache) -> Self:
+        first = trainer.devices[0] if isinstance(trainer.devices, list) and trainer.devices else None
+        return cls("torch", trainer.accelerator, str(trainer.precision), cache, first)
+
+    def as_trained(self, asked_for: str, settled_on: str | None) -> Self:
+        """With the precision of a model's run. Where that run chose bf16 for itself, this hardware chooses again."""
+        if self.wanted_precision != "auto":
+            return self
+        return replace(self, wanted_precision="32-true" if settled_on == "32-true" else asked_for)
+
+    @property
+    def torch_device(self) -> str:
+        return f"cuda:{self.gpu_number}" if self.device == "cuda" and self.gpu_number is not None else self.device
 
     @cached_property
     def device(self) -> str:

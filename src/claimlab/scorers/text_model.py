@@ -8,28 +8,38 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoModelForTextEncoding
 
+from claimlab.records import ClaimlabError
 from claimlab.scorers.network import SPEC, Kind, NetworkSpec
 from claimlab.scorers.packed import can_pack, encode_packed
-from claimlab.scorers.pretrained import loading, longest_input, source_arguments
+from claimlab.scorers.pretrained import converted_tokenizer, loading, longest_input, source_arguments
 from claimlab.storage import read_json, write_json
 
 HEAD = "head.safetensors"
 
 
+def encoder_family(model_type: str) -> Any:
+    # T5's whole model wants a decoder's input too.
+    return AutoModelForTextEncoding if model_type in ("t5", "mt5", "umt5") else AutoModel
+
+
 def _transformer(source: str, kind: Kind, **arguments: Any) -> Any:
-    family = AutoModelForSequenceClassification if kind == "cross" else AutoModel
-    return family.from_pretrained(source, dtype=torch.float32, **arguments)
+    config = AutoConfig.from_pretrained(source, **arguments)
+    family = AutoModelForSequenceClassification if kind == "cross" else encoder_family(config.model_type)
+    transformer, loaded = family.from_pretrained(source, dtype=torch.float32, output_loading_info=True, **arguments)
+    # transformers fills what it cannot load with noise. Only a cross-encoder uses the pooler.
+    missing = sorted(key for key in loaded["missing_keys"] if kind == "cross" or not key.startswith("pooler."))
+    if missing:
+        part = "trained classification head" if kind == "cross" else "weights for part of its encoder"
+        raise ClaimlabError(f"The model {source!r} has no {part}: {missing[0]} would be random. Choose another.")
+    return transformer
 
 
 def pretrained_parts(model: str, kind: Kind) -> tuple[Any, Tokenizer]:
-    arguments = source_arguments(model)
+    tokenizer = converted_tokenizer(model)
     with loading(model):
-        tokenizer = AutoTokenizer.from_pretrained(model, **arguments)
-        if len(tokenizer) <= len(tokenizer.all_special_tokens):
-            raise FileNotFoundError("it has no tokenizer files")
-        return _transformer(model, kind, **arguments), tokenizer.backend_tokenizer
+        return _transformer(model, kind, **source_arguments(model)), tokenizer
 
 
 class TextModel(nn.Module):

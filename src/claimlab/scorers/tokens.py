@@ -1,17 +1,21 @@
 """Text to token ids, and token ids to batches."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from claimlab.records import Ints
 
 # One text, or a (premise, claim) pair.
 Input = str | tuple[str, str]
 ROWS_PER_CALL = 4096
+# A tokenizer holds its limit as a setting, which another thread must not change meanwhile.
+_SETTINGS_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -40,15 +44,31 @@ class Tokens:
             order = order[count:]
 
 
+def _shortened(tokenizer: Tokenizer, text: str, max_tokens: int) -> str:
+    """Still too long, but not by much: a cut pair's leftovers are kept in every combination."""
+    if len(text) <= 8 * max_tokens:
+        return text
+    offsets = tokenizer.encode(text, add_special_tokens=False).offsets
+    return text[: offsets[2 * max_tokens][1]] if len(offsets) > 2 * max_tokens else text
+
+
+def _encoded(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int) -> list[Encoding]:
+    with _SETTINGS_LOCK:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        # A "[SEP]" typed in a claim is text, not a separator.
+        tokenizer.encode_special_tokens = True
+        short = partial(_shortened, tokenizer, max_tokens=max_tokens)
+        shortened = [short(one) if isinstance(one, str) else (short(one[0]), short(one[1])) for one in inputs]
+        tokenizer.enable_truncation(max_tokens)
+        return tokenizer.encode_batch_fast(shortened)
+
+
 def tokenize(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int) -> Tokens:
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(max_tokens)
-    # A "[SEP]" typed in a claim is text, not a separator.
-    tokenizer.encode_special_tokens = True
     ids, types, rows_cut = [], [], 0
     lengths: list[int] = []
     for start in range(0, len(inputs), ROWS_PER_CALL):
-        encodings = tokenizer.encode_batch_fast(list(inputs[start : start + ROWS_PER_CALL]))
+        encodings = _encoded(tokenizer, inputs[start : start + ROWS_PER_CALL], max_tokens)
         ids.append(np.fromiter(chain.from_iterable(row.ids for row in encodings), np.int32))
         types.append(np.fromiter(chain.from_iterable(row.type_ids for row in encodings), np.int8))
         lengths += map(len, encodings)

@@ -3,8 +3,11 @@
 import inspect
 import logging
 import math
+import signal
+import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,7 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError
@@ -23,7 +27,7 @@ from claimlab.scorers.runtime import Runtime
 from claimlab.settings import CheckpointSettings, TrainerSettings
 from claimlab.storage import atomic, read_json, write_json
 
-RESUME, KEPT, CURVE = "resume.ckpt", "kept.ckpt", "curve.json"
+RESUME, KEPT, OUTCOME = "resume.ckpt", "kept.ckpt", "outcome.json"
 POINTS_PER_CURVE = 40
 # The step after a trim faults its memory in again, and is a tenth slower.
 STEPS_PER_TRIM = 25
@@ -93,7 +97,7 @@ class Curve(Callback):
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.bar.close()
         if trainer.is_global_zero:
-            write_json(self.folder / CURVE, self.points)
+            write_json(self.folder / OUTCOME, {"curve": self.points, "planned_steps": self.total})
 
 
 class Checkpoints(Callback):
@@ -137,6 +141,33 @@ class Checkpoints(Callback):
             _save(trainer, self.folder / KEPT, weights_only=True)
 
 
+class StopAt(Callback):
+    """Ends training after a share of its steps, with the learning rate as it would be in the whole."""
+
+    def __init__(self, share: float) -> None:
+        self.share = share
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        if trainer.global_step >= max(1, round(self.share * trainer.estimated_stepping_batches)):
+            trainer.should_stop = True
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Lightning answers Ctrl-C by exiting with no word, and leaves the signal ignored."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    except SystemExit as stop:
+        if isinstance(stop, SIGTERMException) or isinstance(stop.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+
+
 def build_trainer(settings: TrainerSettings, runtime: Runtime, callbacks: list[Callback], validate: bool) -> Trainer:
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.ERROR)
@@ -167,8 +198,8 @@ def train(
     checkpoint: CheckpointSettings,
     runtime: Runtime,
     workshop: Workshop,
-) -> list[CurvePoint]:
-    """Leave the kept weights in `module` and in the workshop's kept.ckpt, and return the learning curve."""
+) -> dict[str, Any]:
+    """Leave the kept weights in `module` and in the workshop's kept.ckpt, and return facts for the report."""
     folder = workshop.folder
     # A listener holds an open logger, which cannot follow into other processes.
     curve = Curve(folder, workshop.description, workshop.on_point if settings.devices == 1 else None)
@@ -177,17 +208,21 @@ def train(
         monitor, mode = ("val_loss", "min") if checkpoint.keep == "best_loss" else ("val_f1", "max")
         stopping = EarlyStopping(monitor, patience=checkpoint.patience, mode=mode, check_on_train_epoch_end=False)
         callbacks.append(stopping)
-    # The curve is written last, so with it there, training had finished.
-    if not (folder / CURVE).exists():
+    if workshop.stop_at < 1:
+        callbacks.append(StopAt(workshop.stop_at))
+    # This is written last, so with it there, training had finished.
+    if not (folder / OUTCOME).exists():
         resume = folder / RESUME if _opens(folder / RESUME) else None
         if resume:
             log.info("%s: resuming from its checkpoint.", workshop.description)
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _interruptible():
             warnings.filterwarnings("ignore", module="lightning")
             trainer = build_trainer(settings, runtime, callbacks, validate=data.held_out is not None)
             trainer.fit(module, datamodule=data, ckpt_path=resume, weights_only=True)
-    module.load_state_dict(torch.load(folder / KEPT, "cpu", weights_only=True, mmap=True)["state_dict"])
-    return read_json(folder / CURVE)
+    kept, outcome = torch.load(folder / KEPT, "cpu", weights_only=True, mmap=True), read_json(folder / OUTCOME)
+    module.load_state_dict(kept["state_dict"])
+    share = kept["global_step"] / outcome["planned_steps"] if checkpoint.looks_at_held_out else 1
+    return {"curve": outcome["curve"], "kept_share": min(share, 1)}
 
 
 def _opens(checkpoint: Path) -> bool:

@@ -9,14 +9,16 @@ from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from claimlab.records import ClaimlabError
-from claimlab.scorers.llm.prompt import Reply, letters_for
+from claimlab.scorers.llm.prompt import Reply, letter_shares, letters_for
 from claimlab.scorers.pretrained import loading, source_arguments
 from claimlab.scorers.runtime import Runtime
 from claimlab.settings import VoterSettings
 
 ROWS_PER_BATCH = 32
+_SHAREABLE = (DynamicLayer, DynamicSlidingWindowLayer)
 # Starting the answer for the model keeps even a small one to JSON.
 OPENING = '{"candidate_text":'
 
@@ -32,11 +34,11 @@ class LocalModel:
             four_bits = BitsAndBytesConfig(
                 load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=options["dtype"]
             )
-            options |= {"quantization_config": four_bits, "device_map": runtime.device}
+            options |= {"quantization_config": four_bits, "device_map": runtime.torch_device}
         with loading(name):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(name, **source)
             model: Any = AutoModelForCausalLM.from_pretrained(name, **source, **options)
-        self.model = model if voter.load_in_4bit else model.to(runtime.device)
+        self.model = model if voter.load_in_4bit else model.to(runtime.torch_device)
         if not self.tokenizer.chat_template:
             raise ClaimlabError(f"{name} has no chat template. Choose an instruction-tuned model.")
 
@@ -52,7 +54,7 @@ class LocalModel:
     def reply(self, prompt: str, labels: Sequence[str]) -> Reply:
         ids = self._tensor([self._ids(prompt, OPENING)])
         if ids.shape[1] + self.max_new_tokens > getattr(self.model.config, "max_position_embeddings", 2**20):
-            return Reply("", "truncated")
+            return Reply.without_answer("too long")
         options = {"attention_mask": torch.ones_like(ids), "do_sample": False, "max_new_tokens": self.max_new_tokens}
         written = self.model.generate(ids, **options)[0, ids.shape[1] :]
         text = OPENING + self.tokenizer.decode(written, skip_special_tokens=True)
@@ -64,7 +66,11 @@ class LocalModel:
         rows = [self._ids(prompt) for prompt in prompts]
         # The question is most of each prompt and the same in all, so it is read once.
         shared = min(len(commonprefix(rows)), min(map(len, rows)) - 1)
-        question = self.model(self._tensor([rows[0][:shared]]), logits_to_keep=1, use_cache=True).past_key_values
+        read = self.model(self._tensor([rows[0][:shared]]), logits_to_keep=1, use_cache=True)
+        question = getattr(read, "past_key_values", None)
+        # Linear attention keeps a running state, which cannot be copied for each row of a batch.
+        if question is None or any(type(layer) not in _SHAREABLE for layer in question.layers):
+            return [self._shares(self.model(self._tensor([row]), logits_to_keep=1), letters)[0] for row in rows]
         answers: list[list[float] | None] = [None] * len(rows)
         by_length = sorted(range(len(rows)), key=lambda row: len(rows[row]))
         for _, same_length in groupby(by_length, key=lambda row: len(rows[row])):
@@ -73,7 +79,10 @@ class LocalModel:
                 past = copy.deepcopy(question)
                 past.batch_repeat_interleave(len(batch))
                 tails = self._tensor([rows[row][shared:] for row in batch])
-                logits = self.model(tails, cache=past, logits_to_keep=1).logits[:, -1, letters]
-                for row, probabilities in zip(batch, logits.float().softmax(-1).tolist(), strict=True):
-                    answers[row] = probabilities
+                output = self.model(tails, cache=past, logits_to_keep=1)
+                for row, shares in zip(batch, self._shares(output, letters), strict=True):
+                    answers[row] = shares
         return answers
+
+    def _shares(self, output: Any, letters: list[int]) -> list[list[float]]:
+        return list(map(letter_shares, output.logits[:, -1].float().softmax(-1)[:, letters].tolist()))

@@ -1,8 +1,7 @@
 """Asks the voters: concurrently, within a budget, and never twice for the same reply."""
 
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,14 +11,18 @@ from filelock import FileLock
 from claimlab.cache import Cache, Items
 from claimlab.data.votes import read_votes
 from claimlab.progress import log, progress_bar
-from claimlab.records import ClaimlabError, Claims, DryRun, Scores, Vote
-from claimlab.scorers.llm.prompt import Prompt, Reply, choice_prompt, read_reply
+from claimlab.records import ClaimlabError, Claims, DryRun, Scores, Task, Vote
+from claimlab.scorers.llm.prompt import Prompt, Reply, choice_prompt, is_lasting, read_reply
 from claimlab.scorers.pretrained import revision
 from claimlab.scorers.runtime import Runtime
 from claimlab.settings import Recipe, VoterSettings
 from claimlab.storage import digest
 
 LOCAL_PROMPTS_PER_CALL = 512
+# After Ctrl-C, replies that arrive within this many seconds are still kept.
+GRACE_SECONDS = 1
+# By the kind of question, which answers are cached.
+_LASTING: dict[str, Callable[[Any], bool]] = {"reply": is_lasting, "letters": lambda shares: shares is not None}
 
 
 def stored_votes(
@@ -33,14 +36,18 @@ def stored_votes(
 @dataclass
 class Panel:
     recipe: Recipe
-    labels: tuple[str, ...]
+    task: Task
     prompt: Prompt
     # By voter and id: the stored label, and the digest of the text that had this id in training, if any did.
     stored: dict[str, dict[str, Sequence[str | None]]]
     runtime: Runtime
     cache: Cache
     calls: int = 0
-    stop: threading.Event = field(default_factory=threading.Event)
+    local_models: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.task.labels
 
     def ask(self, claims: Claims) -> list[tuple[Vote, ...]]:
         prompts = [self.prompt.render(text, self.labels) for text in claims.texts]
@@ -60,10 +67,12 @@ class Panel:
     def knowledge(self, claims: Claims) -> Scores:
         """What a model knows of each claim, as label probabilities from one forward pass."""
         assert self.recipe.knowledge.voter is not None
-        prompts = [choice_prompt(text, self.labels) for text in claims.texts]
+        prompts = [choice_prompt(text, self.task) for text in claims.texts]
         voter = {"knowledge": self.recipe.knowledge.voter}
-        rows = self._answers(voter, prompts, "choice", lambda model, some: model.label_probabilities(some, self.labels))
-        scored = np.array([row is not None for row in rows["knowledge"]], dtype=bool)
+        rows = self._answers(
+            voter, prompts, "letters", lambda model, some: model.label_probabilities(some, self.labels)
+        )
+        scored = np.array([bool(row) for row in rows["knowledge"]], dtype=bool)
         return Scores.of(claims.ids, self.labels, np.array(list(filter(None, rows["knowledge"]))), scored)
 
     def _stored_vote(self, name: str, row_id: str, text: str) -> Vote:
@@ -83,17 +92,20 @@ class Panel:
     ) -> dict[str, list[Any]]:
         keys, answers = [digest(prompt) for prompt in prompts], {}
         stores = {name: self._items(voter, kind) for name, voter in voters.items()}
+
+        def cached(items: Items) -> dict[str, Any]:
+            return {key: answer for key, answer in items.get(keys).items() if _LASTING[kind](answer)}
+
         if self.recipe.ask.dry_run and voters:
-            needed = {name: len(set(keys) - items.get(keys).keys()) for name, items in stores.items()}
+            needed = {name: len(set(keys) - cached(items).keys()) for name, items in stores.items()}
             if any(needed.values()):
                 raise DryRun(needed)
         for name, items in stores.items():
             # Parallel trials take turns, so that none pays for a reply that another is fetching.
             with FileLock(items.path.with_suffix(".lock")):
-                known = items.get(keys)
+                known = cached(items)
                 missing = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in known}
-                self._fetch(name, voters[name], missing, items, call, batched=kind == "choice")
-                known |= items.get(missing)
+                known |= self._fetch(name, voters[name], missing, items, call, kind)
             answers[name] = [known[key] for key in keys]
         return answers
 
@@ -104,49 +116,67 @@ class Panel:
         missing: dict[str, str],
         items: Items,
         call: Callable[..., Any],
-        batched: bool,
-    ) -> None:
-        budget = self.recipe.ask.max_calls
-        allowed = list(missing)[: None if budget is None else budget - self.calls]
-        if allowed:
-            model = self._model(name, voter)
-            size = LOCAL_PROMPTS_PER_CALL if batched and not voter.base_url else 1
-            self.calls += len(allowed)
-            self.stop.clear()
+        kind: str,
+    ) -> dict[str, Any]:
+        budget, fetched = self.recipe.ask.max_calls, {}
+        allowed = list(missing)[: None if budget is None else max(budget - self.calls, 0)]
+        self.calls += len(allowed)
 
-            def fetch(some: list[str]) -> int:
-                # Kept by the worker itself, so that replies in flight outlive an error or Ctrl-C.
-                try:
-                    if not self.stop.is_set():
-                        items.put(dict(zip(some, call(model, [missing[key] for key in some]), strict=True)))
-                except BaseException as error:
-                    faults.append(error)
-                    self.stop.set()
-                return len(some)
+        def fetch(model: Any, keys: list[str]) -> None:
+            answers = dict(zip(keys, call(model, [missing[key] for key in keys]), strict=True))
+            # Kept at once, so that they outlive an error or Ctrl-C.
+            items.put({key: answer for key, answer in answers.items() if _LASTING[kind](answer)})
+            fetched.update(answers)
+            bar.update(len(keys))
 
-            faults: list[BaseException] = []
-            workers = self.recipe.ask.concurrency if voter.base_url else 1
-            with ThreadPoolExecutor(workers) as pool, progress_bar(name, len(allowed), "call") as bar:
-                try:
-                    jobs = [pool.submit(fetch, allowed[at : at + size]) for at in range(0, len(allowed), size)]
-                    for job in as_completed(jobs):
-                        bar.update(job.result())
-                finally:
-                    self.stop.set()
-            if faults:
-                raise faults[0]
+        with progress_bar(name, len(allowed), "call") as bar:
+            if voter.base_url and allowed:
+                self._ask_endpoint(name, voter, allowed, fetch)
+            else:
+                size = LOCAL_PROMPTS_PER_CALL if kind == "letters" else 1
+                for start in range(0, len(allowed), size):
+                    fetch(self._local_model(voter), allowed[start : start + size])
         if len(allowed) < len(missing):
             raise ClaimlabError(
                 f"ask.max_calls={budget} is spent, with {len(missing) - len(allowed)} rows left for {name}. "
                 "Finished answers are kept: run the same command again to go on."
             )
+        return fetched
 
-    def _model(self, name: str, voter: VoterSettings) -> Any:
-        if voter.base_url:
-            from claimlab.scorers.llm.endpoint import Endpoint
+    def _ask_endpoint(
+        self, name: str, voter: VoterSettings, keys: list[str], fetch: Callable[[Any, list[str]], None]
+    ) -> None:
+        from claimlab.scorers.llm.endpoint import Endpoint, Signals
 
-            log.info("Asking %s at %s with %s.", name, voter.base_url, voter.api_key_env or "no key")
-            return Endpoint(name, voter, self.recipe.ask, self.stop)
+        log.info("Asking %s at %s with %s.", name, voter.base_url, voter.api_key_env or "no key")
+        signals, faults = Signals(), []
+        jobs: list[Future[None]] = []
+        endpoint = Endpoint(name, voter, self.recipe.ask, signals)
+
+        def work(key: str) -> None:
+            try:
+                if not signals.stop.is_set():
+                    fetch(endpoint, [key])
+            except Exception as error:
+                faults.append(error)
+                signals.stop.set()
+
+        with ThreadPoolExecutor(self.recipe.ask.concurrency) as pool:
+            try:
+                jobs.extend(pool.submit(work, key) for key in keys)
+                wait(jobs)
+            finally:
+                signals.stop.set()
+                try:
+                    wait(jobs, GRACE_SECONDS)
+                finally:
+                    signals.abandon.set()
+        if faults:
+            raise faults[0]
+
+    def _local_model(self, voter: VoterSettings) -> Any:
         from claimlab.scorers.llm.local import LocalModel
 
-        return LocalModel(voter, self.runtime)
+        if (key := voter.model_dump_json()) not in self.local_models:
+            self.local_models[key] = LocalModel(voter, self.runtime)
+        return self.local_models[key]

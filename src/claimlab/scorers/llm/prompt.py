@@ -7,25 +7,42 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from string import ascii_uppercase
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
+from claimlab.data.files import read_text
 from claimlab.data.labels import match_label
-from claimlab.data.tables import read_text
 from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, ClaimlabError, Claims, Task, Vote
 from claimlab.settings import Recipe
 
+LEAST_LETTER_MASS = 0.01
 _MEANINGS = {SUPPORTS: "True", REFUTES: "False", NOT_ENOUGH_INFO: "Not known"}
 _REFUSAL = re.compile(r"\b(I (can ?not|can't|won't|am unable|'m unable)|I'm sorry|I am sorry)\b", re.IGNORECASE)
 
 
 class Reply(NamedTuple):
     text: str
-    # "stop", "truncated" or "refusal".
+    # "stop", or why there is no answer.
     ending: str
+
+    @classmethod
+    def without_answer(cls, ending: str) -> "Reply":
+        return cls(ending, ending)
+
+
+def is_lasting(reply: Any) -> bool:
+    """Whether asking again would change nothing. Format 1 also kept passing faults, all with no text or a list."""
+    text, ending = reply
+    return ending == "truncated" or (ending in ("stop", "refusal") and isinstance(text, str) and bool(text))
+
+
+def letter_shares(masses: Sequence[float]) -> list[float]:
+    """Each letter's share, or nothing where the model was about to write something else."""
+    total = sum(masses)
+    return [mass / total for mass in masses] if total >= LEAST_LETTER_MASS else []
 
 
 def _quoted(text: str) -> str:
@@ -79,11 +96,11 @@ def letters_for(labels: Sequence[str]) -> str:
     return ascii_uppercase[: len(labels)]
 
 
-def choice_prompt(text: str, labels: Sequence[str]) -> str:
+def choice_prompt(text: str, task: Task) -> str:
     """A question whose answer is one letter, so that one forward pass gives every label's probability."""
-    options = (
-        f"{letter}. {_MEANINGS.get(name, name)}" for letter, name in zip(letters_for(labels), labels, strict=True)
-    )
+    meanings = [_MEANINGS.get(task.stance(label) or "", label) for label in task.labels]
+    shown = meanings if len(set(meanings)) == len(meanings) else task.labels
+    options = (f"{letter}. {name}" for letter, name in zip(letters_for(task.labels), shown, strict=True))
     return "\n".join(["From what you know, which fits the claim? Reply with one letter.", *options, _quoted(text)])
 
 
