@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("training", "prediction", "streaming", "scaling", "index", "retrieval", "label_errors")
+NAMES = ("training", "prediction", "streaming", "scaling", "index", "retrieval", "label_errors", "false_alarms")
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}", flush=True)

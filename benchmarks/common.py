@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from claimlab.pipeline.dataset import read_dataset
+from claimlab.data.dataset import read_dataset
 from claimlab.records import Claims, Task
 from claimlab.settings import Recipe
 

@@ -12,9 +12,10 @@ import tantivy
 from benchmarks.common import DATA, fold_zero, measured, row, timed
 from claimlab.evidence.archive import read_pages
 from claimlab.evidence.index import Index, analyzer
-from claimlab.evidence.retrieval import PAGES_SEARCHED, Retriever
-from claimlab.settings import EvidenceSettings
+from claimlab.evidence.retrieval import Retriever
+from claimlab.settings import EvidenceSettings, RankingConstants
 
+PAGES_SEARCHED = RankingConstants().pages_searched
 BUILD = "import sys, pathlib, claimlab.evidence.index as i; i.build_index(*map(pathlib.Path, sys.argv[1:]))"
 
 
@@ -51,7 +52,7 @@ def search_times(folder, claims):
     return (
         ours,
         ours / theirs,
-        timed(lambda: Retriever(index, EvidenceSettings()).retrieve(claims))[0] / len(claims) * 1000,
+        timed(lambda: Retriever(index, EvidenceSettings()).search(claims))[0] / len(claims) * 1000,
     )
 
 

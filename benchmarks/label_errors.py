@@ -11,7 +11,7 @@ from benchmarks.common import DATA, row
 from claimlab.data.claims import read_claims
 from claimlab.data.predictions import write_json_lines
 from claimlab.evaluation.audits import likely_label_errors
-from claimlab.pipeline.run_folder import Run
+from claimlab.experiments.run_folder import Run
 from claimlab.settings import DataSettings
 
 LABELS = ["No", "Yes"]

@@ -10,10 +10,10 @@ from claimlab.data.gold import read_gold
 from claimlab.evaluation.bootstrap import share_with_interval
 from claimlab.evaluation.retrieval import address, ndcg, recalled
 from claimlab.evidence.index import Index
-from claimlab.evidence.retrieval import bm25_sentences
-from claimlab.pipeline.research import Researcher
-from claimlab.scorers.runtime import Runtime
-from claimlab.settings import Recipe
+from claimlab.evidence.lexical import bm25_sentences
+from claimlab.evidence.retrieval import Retriever
+from claimlab.networks.runtime import Runtime
+from claimlab.settings import EvidenceSettings, RankingConstants, Recipe
 
 METHODS = {"subject": {"method": "subject"}, "bm25": {}, "rerank": {"reranker": "cross-encoder/ms-marco-MiniLM-L6-v2"}}
 
@@ -28,10 +28,8 @@ claims = held.take(np.flatnonzero([key in gold for key in held.ids]))
 row(f"evidence=, {len(claims)} claims", "recall@1", "recall@2", "recall@5", "ms per claim")
 for name, settings in METHODS.items():
     evidence = settings | {"archive": str(DATA / "contest/wiki_pages.csv")}
-    researcher = Researcher.build(
-        Recipe.model_validate({"evidence": evidence, "fusion": {"method": "none"}}), Runtime(), Cache()
-    )
-    seconds, found = timed(lambda researcher=researcher: researcher.retrieve(claims).found)
+    retriever = Retriever.build(EvidenceSettings(**evidence), Runtime())
+    seconds, found = timed(lambda retriever=retriever: retriever.search(claims.texts))
     cited = {key: [address(one.page, one.line) for one in some] for key, some in zip(claims.ids, found, strict=True)}
     recalls = (with_interval([float(recalled(cited[key], gold[key], k)) for key in cited]) for k in (1, 2, 5))
     row(name, *recalls, seconds / len(claims) * 1000)
@@ -41,7 +39,7 @@ queries = [json.loads(line) for line in (DATA / "scifact/claims_train.jsonl").re
 rankings = {
     "pages": lambda claim: [page.id for _, page in index.search(claim, 10)],
     "pages by their best sentence": lambda claim: list(
-        dict.fromkeys(one.page for one in bm25_sentences(index, claim, 0))
+        dict.fromkeys(one.page for one in bm25_sentences(index, claim, 0, RankingConstants()))
     ),
 }
 for name, ranking in rankings.items():
@@ -51,5 +49,7 @@ for name, ranking in rankings.items():
     )
 row(
     "SciFact claims with evidence by default",
-    np.mean([bool(bm25_sentences(index, q["claim"], Recipe().evidence.min_overlap)) for q in queries]),
+    np.mean(
+        [bool(bm25_sentences(index, q["claim"], Recipe().evidence.min_overlap, RankingConstants())) for q in queries]
+    ),
 )

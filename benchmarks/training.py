@@ -15,15 +15,15 @@ from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, DataCollatorWithPadding, Trainer, TrainerCallback, TrainingArguments
 
 from benchmarks.common import DATA, fold_zero, row, timed
-from claimlab.cache import Cache
 from claimlab.evaluation.metrics import metric
-from claimlab.pipeline.research import Researcher
-from claimlab.scorers.dense import dense
-from claimlab.scorers.encoder import EncoderScorer, premise
-from claimlab.scorers.network import Network
-from claimlab.scorers.protocol import Workshop
-from claimlab.scorers.runtime import Runtime
-from claimlab.settings import MINILM, EncoderSettings, Recipe, TrainerSettings
+from claimlab.evidence.retrieval import Retriever
+from claimlab.networks.matmul import linear
+from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import premise
+from claimlab.scorers.encoder import EncoderScorer
+from claimlab.scorers.protocol import FitContext
+from claimlab.settings import MINILM, EncoderSettings, EvidenceSettings, TrainerSettings
 
 READER = "cross-encoder/nli-MiniLM2-L6-H768"
 TASK, TRAIN, HELD = fold_zero()
@@ -110,8 +110,8 @@ def ours(claims, settings, epochs, seed, precision):
         settings, trainer=TrainerSettings(max_epochs=epochs), sentences=sentences, seed=seed, runtime=runtime
     )
     folder = tempfile.TemporaryDirectory()
-    workshop = Workshop(Path(folder.name), on_point=lambda point: ends.setdefault(point["step"], time.perf_counter()))
-    scorer.fit(TASK, claims, None, workshop)
+    context = FitContext(Path(folder.name), on_point=lambda point: ends.setdefault(point["step"], time.perf_counter()))
+    scorer.fit(TASK, claims, None, context)
     return ends, lambda: folder and scorer.score(HELD).predicted
 
 
@@ -125,7 +125,7 @@ def matrix_limit(claims, dtype):
     weights = sum(one.numel() for one in model.encoder.encoder.parameters() if one.ndim == 2)
     tokens = model.batch(list(claims.texts), 48)["attention_mask"].sum().item() / len(claims) * 32
     square, layer = torch.randn(1024, 1024, dtype=dtype), torch.nn.Linear(1024, 1024, dtype=dtype)
-    return 6 * weights * tokens / (2 * 1024**3 / min(timed(lambda: dense(layer, square))[0] for _ in range(20)))
+    return 6 * weights * tokens / (2 * 1024**3 / min(timed(lambda: linear(layer, square))[0] for _ in range(20)))
 
 
 def table(contenders, claims, settings, epochs, seeds, with_f1):
@@ -143,13 +143,18 @@ def table(contenders, claims, settings, epochs, seeds, with_f1):
 
 
 def long_pairs(precisions):
-    recipe = Recipe.model_validate(
-        {"evidence": {"archive": str(DATA / "contest/wiki_pages.csv")}, "fusion": {"method": "none"}}
-    )
-    found = Researcher.build(recipe, Runtime(), Cache()).retrieve(TRAIN.take(range(300)))
+    archive = EvidenceSettings(archive=str(DATA / "contest/wiki_pages.csv"))
+    found = Retriever.build(archive, Runtime()).retrieve(TRAIN.take(range(300)))
     claims = found.take(np.flatnonzero(found.covered)[:128])
     contenders = {"reader, usual loop": (usual_loop,), f"reader, claimlab {precisions[-1]}": (ours, precisions[-1])}
-    table(contenders, claims, EncoderSettings(model=READER, max_tokens=128, batch_size=16), 1, [0], with_f1=False)
+    table(
+        contenders,
+        claims,
+        EncoderSettings(model=READER, pooling="mean", max_tokens=128, batch_size=16),
+        1,
+        [0],
+        with_f1=False,
+    )
     pairs = [(premise(one[:1]), text) for one, text in zip(claims.found, claims.texts, strict=True)]
     peer = transformers.pipeline("text-classification", READER, device="cpu")
     baseline, _ = timed(lambda: peer([{"text": a, "text_pair": b} for a, b in pairs], batch_size=32))

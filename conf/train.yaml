@@ -10,6 +10,7 @@ defaults:
   - evidence: bm25
   - fusion: stacker
   - reader: none
+  - scorers: []
   - voters: []
   - vote: auto
   - logger: wandb
@@ -25,6 +26,10 @@ name: null
 seed: 0
 folds: [0]  # or all
 refit: false
+init: null  # an earlier run to train on from
+
+callbacks: {}
+scorers: {}
 
 checkpoint:
   keep: last  # or best_f1, best_loss

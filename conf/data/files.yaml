@@ -11,5 +11,6 @@ header: null  # false where the first row is a record
 quotes: true
 sheet: null
 n_folds: 5
+group_by: null  # or subject
 split_seed: 0
 max_skipped_share: 0.01

@@ -3,6 +3,7 @@
 defaults:
   - override /encoder: nli_minilm
 refit: true
+encoder: {pooling: mean}
 blend: {bias: true}
 trainer: {max_epochs: 2}
 optimizer: {warmup: 0.1}

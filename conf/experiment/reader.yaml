@@ -3,6 +3,8 @@
 defaults:
   - override /encoder: nli_minilm
   - override /reader: nli_minilm
+encoder: {pooling: mean}
+reader: {pooling: mean}
 trainer: {max_epochs: 2}
 optimizer: {warmup: 0.1}
 nli: {model: cross-encoder/nli-deberta-v3-base}

@@ -8,4 +8,14 @@ class_weights: true
 freeze_embeddings: true
 group_by_length: true
 packed: true
-optimizer: {name: adamw, lr: 5.0e-5, weight_decay: 0.01, schedule: one_cycle, warmup: 0.1}
+pooling: auto
+prefix: ""
+freeze_layers: 0
+focal_gamma: 0.0
+label_smoothing: 0.0
+lora_rank: 0
+lora_alpha: 16
+lora_dropout: 0.0
+module: null
+loss: null
+optimizer: {name: adamw, lr: 5.0e-5, weight_decay: 0.01, schedule: one_cycle, warmup: 0.1, scheduler: null, layer_decay: 1.0}

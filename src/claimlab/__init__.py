@@ -1,6 +1,32 @@
 """Train, compare and ship fact-checking models."""
 
-from claimlab.api import load, train
-from claimlab.records import ClaimlabError, Verdict
+import sys
+from importlib import import_module
+from typing import Any
 
-__all__ = ["ClaimlabError", "Verdict", "load", "train"]
+from claimlab.api import load, train
+from claimlab.moved import MovedModules
+from claimlab.records import ClaimlabError, Claims, Scores, Task, Verdict
+
+# Imported on first use, since some bring in torch.
+_LAZY = {
+    "ClaimClassifier": "finetune.module",
+    "ClaimsDataModule": "finetune.datamodule",
+    "EncoderScorer": "scorers.encoder",
+    "Model": "model.model",
+    "Scorer": "scorers.protocol",
+    "check_scorer": "scorers.contract",
+}
+__all__ = ["ClaimlabError", "Claims", "Scores", "Task", "Verdict", "load", "train"]
+
+sys.meta_path.append(MovedModules())
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'claimlab' has no attribute {name!r}")
+    return getattr(import_module(f"claimlab.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_LAZY]

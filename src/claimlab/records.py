@@ -112,6 +112,9 @@ class Claims:
         columns = {name: [cells[row] for row in positions] for name, cells in vars(self).items() if cells is not None}
         return replace(self, **columns)
 
+    def without(self, rows: Ints) -> Self:
+        return self.take(np.setdiff1d(np.arange(len(self)), rows))
+
     @property
     def found(self) -> Sequence[tuple[Evidence, ...]]:
         """Each claim's evidence, empty where none was looked for."""
@@ -134,10 +137,10 @@ class Scores:
     @classmethod
     def of(cls, ids: Sequence[str], labels: tuple[str, ...], probabilities: Floats, scored: Mask | None = None) -> Self:
         """Build scores from the probabilities of the `scored` rows alone."""
-        scored = np.ones(len(ids), dtype=bool) if scored is None else scored
+        scored = np.ones(len(ids), dtype=bool) if scored is None else np.asarray(scored, dtype=bool)
         every_row = np.full((len(ids), len(labels)), 1 / len(labels))
         every_row[scored] = np.reshape(probabilities, (-1, len(labels)))
-        return cls(ids, labels, every_row, scored)
+        return cls(ids, tuple(labels), every_row, scored)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -129,4 +129,15 @@ def link_file(source: Path | str, target: Path | str) -> None:
 
 
 def link_folder(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, copy_function=link_file, ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(source, target, copy_function=link_file, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+
+
+def share_copies(folder: Path, store: Path) -> None:
+    """Make each large file that could not be linked from its source a link to one copy in `store`."""
+    store.mkdir(parents=True, exist_ok=True)
+    for path in [path for path in folder.rglob("*") if path.is_file()]:
+        if path.stat().st_nlink == 1 and path.stat().st_size > 1_000_000:
+            copy = store / (content := file_digest(path))
+            source, target = (copy, path) if copy.is_file() and file_digest(copy) == content else (path, copy)
+            with atomic(target) as scratch:
+                link_file(source, scratch)

@@ -5,13 +5,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from claimlab.cache import Cache
-from claimlab.pipeline.experiment import Experiment
-from claimlab.pipeline.run_folder import Run, deciding_settings
+from claimlab.experiments.experiment import Experiment
+from claimlab.experiments.fingerprint import deciding_settings
+from claimlab.experiments.run_folder import MODEL, Run
 from claimlab.progress import log
 from claimlab.reports.pages import write_run_report
 from claimlab.reports.tracker import LoggerSettings
 from claimlab.reports.tracking import tracking
 from claimlab.settings import Recipe
+from claimlab.storage import share_copies
 
 
 def train_run(recipe: Recipe, folder: Path, cache: Cache, logger: LoggerSettings, sweep: Path | None = None) -> Run:
@@ -22,7 +24,11 @@ def train_run(recipe: Recipe, folder: Path, cache: Cache, logger: LoggerSettings
             if has_work:
                 tracker = logging.enter_context(tracked)
                 with cache.in_use():
-                    Experiment(recipe, cache).run(folder, tracker.point, sweep / ".shared" if sweep else None)
+                    Experiment(recipe, cache).run(folder, tracker.point)
+                if sweep:
+                    # A cache on another disk cannot be linked to, and each trial would hold its own weights.
+                    for weights in (folder / MODEL, folder / "checkpoints"):
+                        share_copies(weights, sweep / ".shared")
                 write_run_report(run)
         if not has_work:
             log.info("%s is already finished.", folder)

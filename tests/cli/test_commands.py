@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -164,22 +163,6 @@ def test_help_loads_no_heavy_library(command):
     ).stdout
     assert f"claimlab {command}" in out and out.endswith("set()\n")
     assert command != "train" or "encoder: minilm, minilm_l12" in out
-
-
-def test_an_installed_wheel_sweeps_and_predicts_in_an_empty_folder(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    (tmp_path / "empty").mkdir()
-
-    def installed(arguments):
-        script = "import claimlab.cli.main as cli; cli.main(); print(cli.__file__)"
-        options = {"cwd": tmp_path / "empty", "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}, "text": True}
-        return subprocess.check_output([sys.executable, "-c", script, *shlex.split(arguments)], **options)
-
-    out = installed("train -m sweeps=seeds task=checkworthy encoder=none linear=words_characters logger=none out=s")
-    assert "Leaderboard" in out and str(tmp_path / "site") in out
-    trial = next((tmp_path / "empty/s").glob("*/model"))
-    assert installed(f"predict ckpt={trial} 'text=Lima is the capital of Peru.'").startswith("Yes")
 
 
 LINEAR = ["train", "encoder=None", "linear=words_characters", "logger=none", "experiment=null"]

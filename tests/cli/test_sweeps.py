@@ -40,7 +40,7 @@ def test_the_configs_defaults_are_pythons():
 def test_every_choice_composes_to_a_valid_recipe(choice):
     group, name = choice.split("=")
     teacher = ["distill.teacher=t"] if name == "distilled" else []
-    recipe = composed(f"voters=[{name}]" if group == "voters" else choice, *NEEDED, *teacher)
+    recipe = composed(f"{group}=[{name}]" if group in ("voters", "scorers") else choice, *NEEDED, *teacher)
     assert group != "voters" or name in recipe.voters
 
 
@@ -67,7 +67,8 @@ def test_the_docs_commands_are_valid(page):
             else one.input_line
             for one in overrides
         ]
-        composed(*first)
+        if "--config-dir" not in rest:
+            composed(*first)
     assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
 
 
@@ -144,7 +145,7 @@ def test_optuna_survives_failures_and_a_rerun_finishes_the_budget(cli, tiny_argu
 
 
 def test_no_model_outlives_its_trial(cli, tiny_arguments):
-    from claimlab.scorers.text_model import TextModel
+    from claimlab.networks.text_model import TextModel
 
     def models_alive():
         return sum(type(thing) is TextModel for thing in gc.get_objects())

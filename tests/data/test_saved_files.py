@@ -12,9 +12,9 @@ from support import CASES, CLAIMS, PAGES, REAL, metrics, needs_real_data, read_c
 import claimlab
 from claimlab import ClaimlabError
 from claimlab.data.claims import read_claims
+from claimlab.data.dataset import read_dataset
 from claimlab.data.gold import read_gold
 from claimlab.data.labels import find_task, labelled_rows
-from claimlab.pipeline.dataset import read_dataset
 from claimlab.records import VERIFICATION_LABELS
 from claimlab.settings import DataSettings, Recipe, TaskSettings
 

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from claimlab.decision.calibrate import fit_biases, fit_temperature
-from claimlab.decision.combine import blend, fuse
+from claimlab.decision.combine import blend, fuse, shares
 from claimlab.decision.crossfit import cross_fit
-from claimlab.decision.decide import Case, Decision
+from claimlab.decision.decide import Decision, ScoredClaims
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
 from claimlab.records import VERIFICATION_LABELS, Claims, Evidence, Scores, Task, softmax
-from claimlab.settings import Recipe
+from claimlab.scorers.lineup import added_steps, decision_settings
+from claimlab.scorers.protocol import Scorer
+from claimlab.settings import DecisionSettings, Recipe, Step
 
 TASK, WORTHY = Task(VERIFICATION_LABELS), Task(("No", "Yes"), "f1", "Yes")
 
@@ -19,13 +21,17 @@ def scores(probabilities, scored=None, task=TASK):
     return Scores.of(ids, task.labels, probabilities if scored is None else probabilities[scored], scored)
 
 
+def decision(recipe, names=("linear", "nli"), task=TASK):
+    return Decision(task, decision_settings(recipe, task, dict.fromkeys(names, Scorer())))
+
+
 def evidence_case(random, rows=600):
     """Wording is noise, and NLI knows the truth wherever there is evidence."""
     truth, covered = random.integers(0, 3, rows), random.random(rows) < 0.6
     nli = scores(softmax(3 * np.eye(3)[truth] + random.normal(size=(rows, 3))), covered)
     evidence = [(Evidence("P", 0, "text"),) * int(found) for found in covered]
     claims = Claims(nli.ids, nli.ids, [TASK.labels[index] for index in truth], evidence=evidence)
-    return Case(claims, {"linear": scores(random.dirichlet([9] * 3, rows)), "nli": nli}), truth, covered
+    return ScoredClaims(claims, {"linear": scores(random.dirichlet([9] * 3, rows)), "nli": nli}), truth, covered
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -43,14 +49,14 @@ def test_joining_gives_probabilities_and_leaves_abstentions_alone(join, seed):
 
 def test_the_blend_weight_is_the_encoders_share():
     parts = {"linear": scores(np.array([[1.0, 0, 0]])), "encoder": scores(np.array([[0, 1.0, 0]]))}
-    [verdict] = Decision(TASK, Recipe()).decide(Case(Claims.from_texts(["a"]), parts))
+    [verdict] = decision(Recipe(), ["linear", "encoder"]).decide(ScoredClaims(Claims.from_texts(["a"]), parts))
     assert list(verdict.probabilities.values()) == pytest.approx([0.3, 0.7, 0])
     assert (verdict.label, verdict.basis) == ("REFUTES", "wording")
 
 
 def test_the_stacker_uses_evidence_and_leaves_other_claims_alone():
     case, truth, covered = evidence_case(np.random.default_rng(0))
-    result = cross_fit(Decision(TASK, Recipe(evidence={"archive": "a"})), case, np.arange(len(truth)), None)
+    result = cross_fit(decision(Recipe(evidence={"archive": "a"})), case, np.arange(len(truth)), None)
     assert np.mean(result.before_votes.predicted[covered] == truth[covered]) > 0.9
     assert (result.before_votes.probabilities[~covered] == case.scores["linear"].probabilities[~covered]).all()
     assert [verdict.basis == "evidence" for verdict in result.verdicts] == covered.tolist()
@@ -62,7 +68,7 @@ def test_a_rows_own_label_never_moves_its_verdict():
     row, labels = int(covered.argmax()), list(case.claims.labels)
     labels[row] = TASK.labels[(truth[row] + 1) % 3]
     cases = case, replace(case, claims=replace(case.claims, labels=labels))
-    before, after = (cross_fit(Decision(TASK, recipe), one, np.arange(100), None).verdicts for one in cases)
+    before, after = (cross_fit(decision(recipe), one, np.arange(100), None).verdicts for one in cases)
     assert before[row] == after[row]
     assert before != after
 
@@ -107,11 +113,11 @@ def test_auto_keeps_the_classifier_unless_voters_help(voter_accuracy, keeps_clas
 
 def test_evidence_that_nothing_has_weighed_is_no_basis():
     case, _, _ = evidence_case(np.random.default_rng(0), 20)
-    unfitted = Decision(TASK, Recipe(evidence={"archive": "a"}))
-    switched_off = Decision(TASK, Recipe(evidence={"archive": "a"}, fusion={"weight": 0})).fit_classifier(case)
-    for decision in (unfitted, switched_off):
-        assert {verdict.basis for verdict in decision.decide(case)} == {"wording"}
-        assert decision.classify(case).probabilities == pytest.approx(case.scores["linear"].probabilities)
+    unfitted = decision(Recipe(evidence={"archive": "a"}))
+    switched_off = decision(Recipe(evidence={"archive": "a"}, fusion={"weight": 0})).fit_classifier(case)
+    for one in (unfitted, switched_off):
+        assert {verdict.basis for verdict in one.decide(case)} == {"wording"}
+        assert one.classify(case).probabilities == pytest.approx(case.scores["linear"].probabilities)
 
 
 @pytest.mark.parametrize("labels", [("No", "Yes"), ("Yes", "No")])
@@ -121,14 +127,46 @@ def test_a_fixed_threshold_replaces_the_fitted_one(labels, threshold):
     ids = tuple(map(str, range(200)))
     claims = Claims(ids, ids, tuple("Yes" if value > 0.6 else "No" for value in yes))
     probabilities = np.column_stack([yes if label == "Yes" else 1 - yes for label in labels])
-    case = Case(claims, {"linear": Scores.of(ids, labels, probabilities)})
+    case = ScoredClaims(claims, {"linear": Scores.of(ids, labels, probabilities)})
     recipe = Recipe.model_validate(
         {"task": {"labels": labels, "metric": "f1", "positive": "Yes"}, "blend": {"threshold": threshold}}
     )
-    verdicts = Decision(task, recipe).fit_classifier(case).decide(case)
+    verdicts = decision(recipe, ["linear"], task).fit_classifier(case).decide(case)
     assert [verdict.label == "Yes" for verdict in verdicts] == (yes > threshold).tolist()
 
 
 def test_a_fixed_threshold_needs_two_labels():
     with pytest.raises(ValueError, match=r"needs two task\.labels"):
         Recipe.model_validate({"blend": {"threshold": 0.3}})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_added_scorers_get_the_shares_that_they_ask_for(seed):
+    given = dict(zip("abc", np.random.default_rng(seed).dirichlet([1] * 4)[:3].tolist(), strict=True))
+    steps = [Step(scorer="first"), *added_steps(dict.fromkeys("abcd", Scorer()), given | {"d": None}, 1)]
+    rest = (1 - sum(given.values())) / 2
+    assert shares(steps) == pytest.approx(given | {"first": rest, "d": rest})
+
+
+def test_learnt_weights_favour_the_better_scorer_and_never_see_their_own_row():
+    random = np.random.default_rng(0)
+    case, truth, _ = evidence_case(random, 300)
+    good = scores(softmax(3 * np.eye(3)[truth] + random.normal(size=(300, 3))))
+    case = replace(case, scores={"x": case.scores["linear"], "y": good, "z": scores(random.dirichlet([1] * 3, 300))})
+    unfitted = Decision(
+        TASK, DecisionSettings(steps=[Step(scorer=name, weight=0.5) for name in "xyz"], learn_weights=True)
+    )
+    before = cross_fit(unfitted, case, np.arange(300), None)
+    assert shares(before.decision.steps)["y"] > 0.9
+    relabelled = replace(case.claims, labels=[TASK.labels[(truth[0] + 1) % 3], *case.claims.labels[1:]])
+    after = cross_fit(unfitted, replace(case, claims=relabelled), np.arange(300), None)
+    assert before.verdicts[0] == after.verdicts[0]
+    assert (before.wording.probabilities[0] == after.wording.probabilities[0]).all()
+
+
+def test_the_stacker_finds_its_features_by_name():
+    case, _, _ = evidence_case(np.random.default_rng(0), 100)
+    fitted = decision(Recipe(evidence={"archive": "a"})).fit_classifier(case)
+    assert "nli/probability/REFUTES" in fitted.stacker["features"]
+    crowded = replace(case, scores={"a newcomer": case.scores["nli"], **case.scores})
+    assert Decision.from_json(TASK, fitted.as_json()).decide(crowded) == fitted.decide(case)

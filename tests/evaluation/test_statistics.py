@@ -3,8 +3,9 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score
 
 from claimlab.evaluation.audits import giveaways, likely_label_errors
-from claimlab.evaluation.bootstrap import paired_difference, rank, score_with_interval
+from claimlab.evaluation.bootstrap import Labelled, paired_difference, score_with_interval
 from claimlab.evaluation.metrics import contest_points, metric
+from claimlab.evaluation.ranking import rank
 from claimlab.evaluation.retrieval import fever_figures
 from claimlab.records import VERIFICATION_LABELS, Evidence, Task, Verdict
 
@@ -33,7 +34,10 @@ def test_intervals_cover_the_true_score_and_the_true_difference():
     for _ in range(300):
         truth = random.integers(0, 3, 400)
         better, worse = answers(random, truth), answers(random, truth, 0.6)
-        score, gap = score_with_interval(TASK, truth, better), paired_difference(TASK, truth, better, worse)
+        score, gap = (
+            score_with_interval(Labelled(TASK, truth), better),
+            paired_difference(Labelled(TASK, truth), better, worse),
+        )
         covered.append([score.low < 0.7 < score.high, gap.low < 0.1 < gap.high])
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
 
@@ -43,16 +47,38 @@ def test_equal_models_are_called_different_about_one_time_in_twenty(settings, se
     random, alarms = np.random.default_rng(1), []
     for _ in range(250):
         truth = random.integers(0, 3, 200)
-        ranking = rank(TASK, truth, [[answers(random, truth) for _ in range(seeds)] for _ in range(settings)])
+        ranking = rank(Labelled(TASK, truth), [[answers(random, truth) for _ in range(seeds)] for _ in range(settings)])
         alarms.append(any(gap.high < 0 for gap in ranking.behind_leader))
     assert 0.02 <= np.mean(alarms) <= 0.085
+
+
+def test_groups_of_like_rows_count_once():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 3, 150)
+    said, copies = answers(random, truth), np.repeat(np.arange(150), 8)
+    once = score_with_interval(Labelled(TASK, truth), said)
+    grouped = score_with_interval(Labelled(TASK, truth[copies], copies), said[copies])
+    assert grouped.value == pytest.approx(once.value)
+    assert grouped.high - grouped.low == pytest.approx(once.high - once.low, rel=0.1)
+    single = score_with_interval(Labelled(TASK, truth, np.zeros(150, dtype=int)), said)
+    assert (single.low, single.high) == (0, 1)
+
+
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_a_few_unsteady_seeds_raise_no_more_alarms(seeds):
+    random, alarms = np.random.default_rng(0), []
+    for _ in range(250):
+        truth = random.integers(0, 3, 1000)
+        settings = [[answers(random, truth, random.normal(0.7, 0.06)) for _ in range(seeds)] for _ in range(2)]
+        alarms.append(any(gap.high < 0 for gap in rank(Labelled(TASK, truth), settings).behind_leader))
+    assert 0.015 <= np.mean(alarms) <= 0.09
 
 
 def test_a_real_gap_is_found_and_a_lucky_leader_is_corrected():
     random, leaders, corrected = np.random.default_rng(2), [], []
     for _ in range(15):
         truth = random.integers(0, 3, 400)
-        ranking = rank(TASK, truth, [[answers(random, truth, accuracy)] for accuracy in [0.4] + [0.7] * 12])
+        ranking = rank(Labelled(TASK, truth), [[answers(random, truth, accuracy)] for accuracy in [0.4] + [0.7] * 12])
         assert ranking.behind_leader[0].high < 0
         leaders.append(ranking.scores[ranking.leader].value)
         corrected.append(ranking.corrected)

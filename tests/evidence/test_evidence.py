@@ -35,7 +35,7 @@ def test_fever_pages_keep_their_ids_and_numbers_and_lose_anchors(shards, tmp_pat
     assert index.facts == {"pages": 2, "sentences": 3, "empty_pages": 1}
     for method in ("subject", "bm25"):
         retriever = Retriever(index, EvidenceSettings(method=method))
-        found, word = retriever.retrieve(["Amélie: A Tale stars Tautou.", "None is short."])
+        found, word = retriever.search(["Amélie: A Tale stars Tautou.", "None is short."])
         assert [(one.page, one.line, one.text) for one in found] == [
             (AMELIE, 3, "Tautou stars ."),
             (AMELIE, 0, "It is a film ( 2001 ) ."),
@@ -94,16 +94,17 @@ def test_the_subject_is_the_longest_titled_prefix():
 def test_search_finds_nothing_for_the_irrelevant_and_parses_no_query(tmp_path):
     retriever = Retriever(Index.of(PAGES, Cache(tmp_path)), EvidenceSettings())
     odd = ["Quarks are a capital idea in physics.", 'body:* AND ( "^', "the", "The city on the Seine is Paris."]
-    assert [found[0].page if found else None for found in retriever.retrieve(odd)] == [None, None, None, "Paris"]
+    assert [found[0].page if found else None for found in retriever.search(odd)] == [None, None, None, "Paris"]
 
 
 def test_a_reranker_reorders_the_candidates(tmp_path):
-    def prefers_rivers(pairs):
-        return np.array([50.0 * ("flows" in passage) for _, passage in pairs])
+    class PrefersRivers:
+        def logits(self, claims, candidates, max_tokens):
+            return [np.array([50.0 * ("flows" in one.text) for one in found]) for found in candidates]
 
     index, claim = Index.of(PAGES, Cache(tmp_path)), ["Paris is a capital."]
-    assert "flows" not in Retriever(index, EvidenceSettings()).retrieve(claim)[0][0].text
-    assert "flows" in Retriever(index, EvidenceSettings(), prefers_rivers).retrieve(claim)[0][0].text
+    assert "flows" not in Retriever(index, EvidenceSettings()).search(claim)[0][0].text
+    assert "flows" in Retriever(index, EvidenceSettings(), PrefersRivers()).search(claim)[0][0].text
 
 
 @needs_real_data
@@ -111,7 +112,7 @@ def test_recall_on_the_contest_archive(tmp_path):
     gold = read_gold(REAL / "contest/train_gold_evidence.jsonl")
     rows = [row for row in read_csv(REAL / "contest/train.csv") if row["id"] in gold][-1500:]
     retriever = Retriever(Index.of(REAL / "contest/wiki_pages.csv", Cache(tmp_path)), EvidenceSettings())
-    cited = [[address(one.page, one.line) for one in found] for found in retriever.retrieve([r["claim"] for r in rows])]
+    cited = [[address(one.page, one.line) for one in found] for found in retriever.search([r["claim"] for r in rows])]
     assert np.mean([recalled(found, gold[row["id"]], 5) for found, row in zip(cited, rows, strict=True)]) >= 0.96
 
 

@@ -1,4 +1,4 @@
-import shutil
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -6,18 +6,18 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from support import CLAIMS, PAGES
 
+import claimlab
 from claimlab import ClaimlabError
-from claimlab.cache import Cache
 from claimlab.data.claims import read_claims
-from claimlab.pipeline.fitting import scorers_of
-from claimlab.pipeline.research import Researcher
+from claimlab.data.tfidf import Tfidf
+from claimlab.evidence.retrieval import Retriever
+from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import tokenize
 from claimlab.records import VERIFICATION_LABELS, Claims, Evidence, Task, softmax
-from claimlab.scorers.network import Network
-from claimlab.scorers.nli import Nli, nli_scores
-from claimlab.scorers.protocol import Workshop
-from claimlab.scorers.runtime import Runtime
-from claimlab.scorers.tfidf import Tfidf
-from claimlab.scorers.tokens import tokenize
+from claimlab.scorers.lineup import scorers_of
+from claimlab.scorers.nli import NliScorer, nli_scores
+from claimlab.scorers.protocol import FitContext
 from claimlab.settings import DataSettings, NliSettings, Recipe
 
 TASK = Task(VERIFICATION_LABELS)
@@ -28,35 +28,75 @@ def claims():
     return read_claims(CLAIMS, DataSettings(), labelled=True).claims
 
 
-@pytest.mark.parametrize("name", ["linear", "stacked", "encoder", "reader"])
-def test_every_scorer_learns_saves_and_loads(name, tiny, tiny_models, claims, tmp_path):
+@pytest.mark.parametrize("name", ["linear", "stacked", "encoder", "reader", "nli", "theirs"])
+def test_every_scorer_keeps_the_contract(name, tiny, tiny_models, plain_run):
+    theirs = {"theirs": {"file": str(plain_run / "held_out.csv")}}
+    settings = {"evidence": {"archive": str(PAGES)}, "fusion": {"method": "stacked"}, "scorers": theirs}
+    quick = {"data": {}, "trainer": {"max_epochs": 1}, "reader": {"model": tiny_models["encoder"]}}
+    claimlab.check_scorer(scorers_of(Recipe(**tiny | settings | quick), Runtime(wanted_precision="32-true"))[name])
+
+
+@pytest.mark.parametrize("name", ["linear", "encoder", "reader"])
+def test_every_trained_scorer_learns(name, tiny, tiny_models, claims, tmp_path):
     reader = {"model": tiny_models["encoder"], "max_epochs": 8, "optimizer": {"lr": 0.01}}
-    settings = {"data": {}, "evidence": {"archive": str(PAGES)}, "fusion": {"method": "stacked"}, "reader": reader}
-    recipe, runtime = Recipe(**tiny | settings), Runtime(wanted_precision="32-true")
-    researcher = Researcher.build(recipe, runtime, Cache(tmp_path / "cache"))
-    read = researcher.read(researcher.retrieve(claims))
-    train, held = read.take(range(140)), read.take(range(140, 185))
+    recipe = Recipe(**tiny | {"data": {}, "evidence": {"archive": str(PAGES)}, "reader": reader})
+    runtime = Runtime(wanted_precision="32-true")
+    found = Retriever.build(recipe.evidence, runtime).retrieve(claims)
+    train, held = found.take(range(140)), found.take(range(140, 185))
     held = replace(held, evidence=[(), *held.evidence[1:]])
     scorer = scorers_of(recipe, runtime)[name]
-    scorer.fit(TASK, train, held, Workshop(tmp_path / "work"))
+    scorer.fit(TASK, train, held, FitContext(tmp_path))
     scores = scorer.score(held)
-    assert (scores.ids, scores.labels) == (held.ids, TASK.labels)
-    assert scores.probabilities.sum(axis=1) == pytest.approx(1)
     assert scores.scored.tolist() == [name != "reader"] + [True] * 44
     assert np.mean(scores.predicted == TASK.encode(held.labels)) > 0.6
-    reworded, other_evidence = replace(held, texts=held.texts[::-1]), replace(held, evidence=held.evidence[::-1])
-    assert scorer.reads(held) == scorer.reads(replace(held, ids=held.ids[::-1])) != scorer.reads(reworded)
-    assert (scorer.reads(held) != scorer.reads(other_evidence)) == (name in ("stacked", "reader"))
-    changed = {"linear": recipe.linear.model_copy(update={"C": 9.0}), "seed": 5}
-    assert scorers_of(recipe, runtime)[name].identity() == scorer.identity()
-    assert scorers_of(recipe.model_copy(update=changed), runtime)[name].identity() != scorer.identity()
-    scorer.save(tmp_path / "saved")
-    shutil.rmtree(tmp_path / "work", ignore_errors=True)
-    loaded = type(scorer).load(tmp_path / "saved", runtime)
-    assert (loaded.score(held).probabilities == scores.probabilities).all()
-    for row in (0, 7):
-        assert loaded.score(held.take([row])).probabilities[0] == pytest.approx(scores.probabilities[row], abs=1e-5)
-    assert not [path for path in (tmp_path / "saved").rglob("*.*") if path.suffix not in (".json", ".safetensors")]
+
+
+class Lengths:
+    """Follows the protocol without inheriting from it."""
+
+    def __init__(self, scale=1.0):
+        self.scale = scale
+
+    def fit(self, task, train, held_out, context):
+        self.labels = task.labels
+
+    def lengths(self, claims):
+        return [len(text) for text in claims.texts]
+
+    def score(self, claims):
+        logits = np.outer(self.lengths(claims), [0, 0.01, 0.02]) * self.scale
+        return claimlab.Scores.of(claims.ids, self.labels, softmax(logits))
+
+    def save(self, folder):
+        (folder / "state.json").write_text(json.dumps(vars(self)))
+
+    @classmethod
+    def load(cls, folder, runtime):
+        scorer = cls()
+        vars(scorer).update(json.loads((folder / "state.json").read_text()))
+        return scorer
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"identity": lambda self: "constant"}, "misses the `scale` setting"),
+        ({"reads": lambda self, claims: len(claims)}, "uses the texts"),
+        ({"lengths": lambda self, claims: [len(found) for found in claims.found]}, "uses the evidence"),
+        ({"lengths": lambda self, claims: range(len(claims))}, "depends on the others"),
+        ({"lengths": lambda self, claims: np.random.rand(len(claims))}, "second call"),
+        ({"load": classmethod(lambda cls, folder, runtime: Forgetful(7))}, "saved, moved and loaded"),
+        ({"fit": lambda self, task, *_: setattr(self, "labels", task.labels[::-1])}, "labels in their order"),
+    ],
+)
+def test_the_contract_catches_a_broken_scorer(fault, message):
+    claimlab.check_scorer(Lengths)
+    with pytest.raises(AssertionError, match=message):
+        claimlab.check_scorer(type("Broken", (Lengths,), fault))
+
+
+class Forgetful(Lengths, claimlab.Scorer):
+    labels = TASK.labels
 
 
 @pytest.mark.parametrize(
@@ -79,12 +119,14 @@ def test_tokenising_counts_cut_rows_and_keeps_markers_as_text(tiny_models):
 
 
 def test_nli_labels_are_mapped_by_name(tiny_models):
-    network = Network.frozen(tiny_models["nli"], "cross", Runtime())
-    read = Nli(network, NliSettings()).read(Claims(["1"], ["paris"], evidence=[(Evidence("P", 0, "rome"),)]))
+    nli = NliScorer(NliSettings(model=tiny_models["nli"]))
+    nli.fit(TASK, None, None, None)
+    network = nli.network
+    read = nli.annotate(Claims(["1"], ["paris"], evidence=[(Evidence("P", 0, "rome"),)]))
     neutral, contradiction, entailment = softmax(network.run([("rome", "paris")], 160, ""))[0]
     assert nli_scores(read, TASK).probabilities[0, :2] == pytest.approx(
         np.array([entailment, contradiction]) / (1 + min(entailment, contradiction))
     )
     assert read.evidence[0][0].stance == pytest.approx((entailment, contradiction, neutral))
     with pytest.raises(ClaimlabError, match="id2label"):
-        Nli(Network.frozen(tiny_models["reranker"], "cross", Runtime()), NliSettings())
+        NliScorer(NliSettings(model=tiny_models["reranker"])).fit(TASK, None, None, None)

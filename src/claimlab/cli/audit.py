@@ -16,7 +16,7 @@ from claimlab.data.claims import read_claims
 from claimlab.data.labels import find_task, has_labels, labelled_rows
 from claimlab.data.predictions import write_table
 from claimlab.evaluation.audits import likely_label_errors
-from claimlab.pipeline.run_folder import Run
+from claimlab.experiments.run_folder import Run
 from claimlab.records import ClaimlabError, Claims
 from claimlab.reports.audit import Audit
 from claimlab.reports.pages import write_page

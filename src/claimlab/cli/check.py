@@ -4,7 +4,7 @@ from claimlab.cli.options import ModelOptions, UserPath, parse, refuse_overwriti
 from claimlab.cli.streams import rows_to
 from claimlab.data.files import read_text
 from claimlab.data.predictions import write_json_lines
-from claimlab.pipeline.article import check_article
+from claimlab.model.article import check_article
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.pages import write_page

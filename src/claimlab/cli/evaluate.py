@@ -9,7 +9,7 @@ from claimlab.cli.options import (
     refuse_other_format,
     refuse_overwriting,
 )
-from claimlab.pipeline.evaluation import evaluate
+from claimlab.experiments.evaluation import evaluate
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
 from claimlab.storage import write_json

@@ -2,14 +2,11 @@
 
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 
-from claimlab.cli.streams import log_to_stderr, sturdy_streams
-from claimlab.progress import log, printable
-from claimlab.records import ClaimlabError, DryRun
-from claimlab.storage import MAKE_ROOM, is_disk_full
+from claimlab.cli.streams import faults_in_one_line, log_to_stderr, sturdy_streams
+from claimlab.progress import log
+from claimlab.records import DryRun
 
 COMMANDS = {
     "train": "train a model; with -m, run a sweep",
@@ -18,22 +15,10 @@ COMMANDS = {
     "compare": "rank runs and sweeps, and say which differences are real",
     "audit": "look for faults and shortcuts in the data",
     "check": "find and verify the claims in an article",
-    "export": "add an ONNX backend to a saved model",
+    "export": "add an ONNX backend to a model, or write it out for Hugging Face",
     "cache": "show the cache's size, or clear it",
     "dashboard": "save claimlab's workspace to a W&B project",
 }
-
-
-@contextmanager
-def faults_in_one_line() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if is_disk_full(error) and not isinstance(error, ClaimlabError):
-            sys.exit(f"Error: the disk is full. {MAKE_ROOM}")
-        if isinstance(error, ClaimlabError | OSError):
-            sys.exit(printable(f"Error: {error}"))
-        raise
 
 
 def main(command: str | None = None, arguments: list[str] | None = None) -> None:

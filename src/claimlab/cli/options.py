@@ -3,17 +3,21 @@
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from claimlab import plugins
 from claimlab.cache import Cache
-from claimlab.pipeline.model import Model
+from claimlab.model.loading import Changes, load_model
+from claimlab.model.model import Model
+from claimlab.networks.runtime import Backend, Runtime
 from claimlab.records import ClaimlabError
-from claimlab.scorers.runtime import Backend, Runtime
 from claimlab.settings import (
     AnySettings,
+    AskSettings,
     Columns,
     DataSettings,
     Encoding,
@@ -53,8 +57,8 @@ class FileOptions(FileLayout):
 
     def for_model(self, model: Model) -> DataSettings:
         """Columns are found anew in each file. Only a model with no archive insists on its evidence column."""
-        columns, trained = self.columns.model_dump(), model.decision.recipe.data.columns
-        if model.researcher.index is None:
+        columns, trained = self.columns.model_dump(), model.columns
+        if model.retriever.index is None:
             columns["evidence"] = columns["evidence"] or trained.evidence
         earlier = trained.model_dump(include={"id", "text", "label"})
         return validated(DataSettings, self.model_dump() | {"columns": columns, "trained_columns": earlier})
@@ -64,17 +68,41 @@ class LabelOptions(Settings):
     label_map: LabelMap = Field(default={}, description="the stance of a label of your own: .True=SUPPORTS")
 
 
-class ModelOptions(CommonOptions):
+def find_own_modules() -> None:
+    """Lets `_target_` name a module in the working folder, as it could from a script there."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+
+
+class LoadOptions(CommonOptions):
+    scorers: dict[str, dict[str, Any]] = Field(
+        default={}, description="scorers.NAME.file=FILE, or your class as scorers.NAME._target_="
+    )
+
+    def scorer_changes(self) -> Changes:
+        own = {name: given for name, given in self.scorers.items() if plugins.TARGET in given}
+        if own:
+            find_own_modules()
+        classes = {name: plugins.resolve(f"scorers.{name}", given) for name, given in own.items()}
+        return Changes(classes=classes, files={name: given for name, given in self.scorers.items() if name not in own})
+
+
+class ModelOptions(LoadOptions):
     backend: Backend = Field(default="torch", description="torch, onnx or onnx-int8")
     evidence: ArchiveOptions = ArchiveOptions()
     trainer: HardwareOptions = HardwareOptions()
     voters: dict[str, Any] = Field(default={}, description="change a voter, as in voters.NAME.base_url=URL")
     ask: dict[str, Any] = Field(default={}, description="ask.concurrency, ask.max_calls or ask.dry_run")
 
+    @property
+    def asking(self) -> AskSettings:
+        return validated(AskSettings, self.ask, "ask")
+
     def load(self, path: Path, with_changes: bool = True) -> Model:
-        changes = {"voters": self.voters, "evidence": self.evidence.model_dump(exclude_none=True)}
-        runtime = Runtime(self.backend, self.trainer.accelerator, self.trainer.precision)
-        return Model.load(path, runtime, Cache(self.cache), (changes if with_changes else {}) | {"ask": self.ask})
+        trainer = self.trainer
+        runtime = Runtime(self.backend, trainer.accelerator, trainer.precision, Cache(self.cache), ask=self.asking)
+        changes = replace(self.scorer_changes(), **self.evidence.model_dump(), voters=self.voters)
+        return load_model(path, runtime, changes if with_changes else None)
 
 
 def _described(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:

@@ -6,14 +6,16 @@ from collections.abc import Collection, Mapping
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-_OPTIONAL_GROUPS = ("experiment", "published", "voters")
+_OPTIONAL_GROUPS = ("experiment", "published", "scorers", "voters")
 _FOLDERS = ("out", "cache")
 _LITERAL = re.compile(
-    r"out|cache|name|data\.(train|test|validation|url|sheet|columns\.\w+)|evidence\.(archive|reranker)|linear\.embedding"
+    r"out|cache|name|init|.*\.prefix|data\.(train|test|validation|url|sheet|columns\.\w+)|evidence\.(archive|reranker)|linear\.embedding"
     r"|ask\.template|distill\.teacher|task\.positive|logger\.(project|entity|group|name)|.*\.(model|file|base_url)"
 )
 # These take keys that the config does not list, so Hydra's "+" is added for the user.
-_OPEN = re.compile(r"(trainer|voters|knowledge\.voter)\.|task\.label_map\b")
+_OPEN = re.compile(
+    r"(trainer|voters|knowledge\.voter|scorers|callbacks)\.|task\.label_map\b|.*\.(module|loss|scheduler)\.|.*\._target_$"
+)
 
 
 def quoted(text: str) -> str:

@@ -7,7 +7,7 @@ from claimlab.cli.options import FileOptions, ModelOptions, UserPath, parse, ref
 from claimlab.cli.streams import rows_to
 from claimlab.data.claims import count_claims, stream_claims
 from claimlab.data.predictions import Format, choose_format, write_verdicts
-from claimlab.pipeline.model import Model
+from claimlab.model.model import Model
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, Verdict
 from claimlab.settings import DataSettings
@@ -29,10 +29,9 @@ class Options(ModelOptions):
     data: FileOptions = FileOptions()
 
 
-def _answer_file(model: Model, path: Path, data: DataSettings) -> Iterator[Verdict]:
+def _answer_file(model: Model, path: Path, data: DataSettings, counting_calls: bool) -> Iterator[Verdict]:
     # A first pass finds a bad row before any work is spent, and gives the bar its end.
     total = count_claims(path, data)
-    counting_calls = model.panel is not None and model.panel.recipe.ask.dry_run
     with progress_bar("predicting", total) as bar:
         for claims in stream_claims(path, data, total if counting_calls else ROWS_PER_CHUNK):
             yield from model.decide(model.consider(claims))
@@ -48,7 +47,7 @@ def main(arguments: list[str]) -> None:
     form = choose_format(options.output, options.format, model.task)
     verdicts: Iterable[Verdict]
     if options.input:
-        verdicts = _answer_file(model, options.input, options.data.for_model(model))
+        verdicts = _answer_file(model, options.input, options.data.for_model(model), options.asking.dry_run)
     else:
         verdicts = model.predict([options.text or ""])
         if not options.output and options.format == "auto":

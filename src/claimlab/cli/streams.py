@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TextIO, cast
 
 from claimlab.progress import log, printable
-from claimlab.storage import atomic_text
+from claimlab.records import ClaimlabError
+from claimlab.storage import MAKE_ROOM, atomic_text, is_disk_full
 
 
 class Stream:
@@ -88,3 +89,15 @@ def log_to_stderr() -> None:
         log.setLevel(logging.INFO)
         log.propagate = False
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
+@contextmanager
+def faults_in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if is_disk_full(error) and not isinstance(error, ClaimlabError):
+            sys.exit(f"Error: the disk is full. {MAKE_ROOM}")
+        if isinstance(error, ClaimlabError | OSError):
+            sys.exit(printable(f"Error: {error}"))
+        raise

@@ -1,8 +1,8 @@
 """Hydra's side of training: compose the config, run or sweep, and print the outcome."""
 
+import argparse
 import os
 import sys
-import uuid
 from pathlib import Path
 
 import hydra
@@ -10,17 +10,16 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from claimlab.cli.main import faults_in_one_line
 from claimlab.cli.overrides import rewrite, unquoted
+from claimlab.cli.streams import faults_in_one_line
+from claimlab.cli.sweeping import SWEEP_NAME, collect_visited, new_sweep_name
 from claimlab.records import ClaimlabError
-from claimlab.storage import digest, remove
+from claimlab.storage import digest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _CHECKOUT = _PACKAGE.parents[1]
 # A wheel carries conf/ and sweeps/ inside the package. In a checkout, the files being edited win.
 ROOT = _CHECKOUT if _PACKAGE.parent.name == "src" and (_CHECKOUT / "conf/train.yaml").is_file() else _PACKAGE
-VISITED = ".hydra/trials"
-SWEEP_NAME = "CLAIMLAB_SWEEP"
 _SHOWS_ONLY = ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
 
 OmegaConf.register_new_resolver("claimlab_root", lambda: str(ROOT), replace=True)
@@ -44,19 +43,34 @@ def _sweep_folder(arguments: list[str]) -> Path:
     return Path("runs") / f"sweep-{digest(deciding)[:8]}"
 
 
+def _config_folder(arguments: list[str]) -> tuple[Path | None, list[str]]:
+    """Hydra's --config-dir, taken out so that it can stand anywhere among the overrides."""
+    parser = argparse.ArgumentParser("claimlab train", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-dir", "-cd", type=Path)
+    known, rest = parser.parse_known_args(arguments)
+    if known.config_dir and not known.config_dir.expanduser().is_dir():
+        raise ClaimlabError(f"--config-dir {known.config_dir} is not a folder.")
+    return known.config_dir and known.config_dir.expanduser().absolute(), rest
+
+
 def main(arguments: list[str]) -> None:
+    own_folder, arguments = _config_folder(arguments)
     flagged = bool({"-m", "--multirun"} & set(arguments))
     sweeping = flagged or any(word.startswith(("sweeps=", "hydra.mode=MULTIRUN")) for word in arguments)
     sweeping &= not any(word.partition("=")[0] in _SHOWS_ONLY for word in arguments)
     folder = _sweep_folder(arguments)
-    visited = folder / VISITED / f"sweep{uuid.uuid4().hex}"
+    name = new_sweep_name()
     if sweeping:
         if (folder / "run.json").exists():
             raise ClaimlabError(f"{folder} holds a single run. Choose another out= for the sweep.")
         kept = [word for word in arguments if word not in ("-m", "--multirun") and not word.startswith("out=")]
-        arguments = ["-m", f"out={folder}", f"+hydra.job.env_set.{SWEEP_NAME}={visited.name}", *kept]
-    choices = {group.name: [path.stem for path in group.glob("*.yaml")] for group in (ROOT / "conf").glob("*/")}
-    sys.argv[1:] = [rewrite(word, sweeping, choices) for word in arguments]
+        arguments = ["-m", f"out={folder}", f"+hydra.job.env_set.{SWEEP_NAME}={name}", *kept]
+    choices: dict[str, list[str]] = {}
+    for root in filter(None, (ROOT / "conf", own_folder)):
+        for path in root.glob("*/*.yaml"):
+            choices.setdefault(path.parent.name, []).append(path.stem)
+    flags = [f"--config-dir={own_folder}"] if own_folder else []
+    sys.argv[1:] = flags + [rewrite(word, sweeping, choices) for word in arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and they are worded below.
     try:
         hydra.main(str(ROOT / "conf"), "train", version_base="1.3")(_task)()
@@ -65,7 +79,6 @@ def main(arguments: list[str]) -> None:
         raise ClaimlabError(f"{' '.join(said.split()).rstrip('.')}. `--help` lists the groups and keys.") from None
     if sweeping:
         from claimlab.cli.compare import show_leaderboard
+        from claimlab.experiments.comparison import compare
 
-        trials = [folder / trial.name for trial in sorted(visited.glob("[!.]*"))]
-        remove(visited)
-        show_leaderboard(trials, folder / "report.html")
+        show_leaderboard(compare(collect_visited(folder, name)), folder / "report.html")

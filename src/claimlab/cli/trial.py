@@ -1,7 +1,6 @@
 """One composed config: to objects, through training, to the terminal."""
 
 import gc
-import os
 import shlex
 import shutil
 import sys
@@ -12,18 +11,22 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from claimlab import plugins
 from claimlab.cache import Cache
+from claimlab.cli.options import find_own_modules
 from claimlab.cli.streams import log_to_stderr
-from claimlab.cli.train import SWEEP_NAME, VISITED
-from claimlab.pipeline.run_folder import REPORT, Run, run_name
+from claimlab.cli.sweeping import visit
+from claimlab.experiments.fingerprint import run_name
+from claimlab.experiments.run_folder import REPORT, Run
+from claimlab.networks.memory import trim_heap
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
 from claimlab.reports.tracker import LoggerSettings
-from claimlab.scorers.memory import trim_heap
-from claimlab.settings import DataSettings, Recipe, flattened, merged, validated
-from claimlab.storage import digest, is_disk_full, write_text
+from claimlab.scorers import registry
+from claimlab.settings import Recipe, flattened, merged, validated
+from claimlab.storage import digest, is_disk_full
 from claimlab.training import train_run
 
 DEMO = Path(__file__).resolve().parents[1] / "demo"
@@ -45,20 +48,22 @@ def with_demo(values: dict[str, Any]) -> dict[str, Any]:
 
 def run_trial(config: DictConfig) -> float:
     log_to_stderr()
+    find_own_modules()
     values: Any = OmegaConf.to_container(config, resolve=True)
-    out, cache, logger = values.pop("out"), Cache(values.pop("cache")), validated(LoggerSettings, values.pop("logger"))
+    out, cache = values.pop("out"), Cache(values.pop("cache"))
+    logger = validated(LoggerSettings, values.pop("logger"), "logger")
     if HydraConfig.get().mode == RunMode.MULTIRUN:
         return _sweep_trial(with_demo(values), Path(out), cache, logger)
     recipe = validated(Recipe, with_demo(values))
     run = train_run(recipe, Path(out or f"runs/{run_name(recipe)}"), cache, logger)
     print_tables(result_tables(run.metrics, "Held out"))
-    print(f"\nReport: {run.folder / REPORT}\nPredict with:\n  {_predict_command(run, recipe.data)}")
+    print(f"\nReport: {run.folder / REPORT}\nPredict with:\n  {_predict_command(run, recipe)}")
     return run.metrics["score"]
 
 
-def _predict_command(run: Run, data: DataSettings) -> str:
+def _predict_command(run: Run, recipe: Recipe) -> str:
     """Started the way that this process was, so that it runs as pasted."""
-    started = Path(sys.argv[0])
+    started, data = Path(sys.argv[0]), recipe.data
     if started.name == "train.py":
         program, name, words = sys.executable, "python", [str(started.with_name("predict.py"))]
     else:
@@ -73,13 +78,14 @@ def _predict_command(run: Run, data: DataSettings) -> str:
             f"columns.{role}": name for role in ("id", "text") if (name := getattr(test.columns, role) or "").isdigit()
         }
         what += [f"data.{key}={value}" for key, value in layout.items()]
+    for name, entry in recipe.scorers.items():
+        if (
+            entry
+            and plugins.TARGET in entry.own
+            and not registry.name_of(registry.with_defaults(plugins.resolve(name, entry.own)))
+        ):
+            what.append(f"scorers.{name}._target_={entry.own[plugins.TARGET]}")
     return shlex.join([program, *words, f"ckpt={run.folder}", *what])
-
-
-def _visit(sweep: Path, name: str) -> Path:
-    """A trial's folder, noted as part of this sweep. Other sweeps may use the same folder, even meanwhile."""
-    write_text(sweep / VISITED / os.environ[SWEEP_NAME] / name, "")
-    return sweep / name
 
 
 def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: LoggerSettings) -> float:
@@ -87,10 +93,11 @@ def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: Logg
     try:
         try:
             recipe = validated(Recipe, values)
+            name = run_name(recipe)
         except ClaimlabError as error:
-            Run(_visit(sweep, digest(values)[:10])).record("failed", settings=flattened(values), error=str(error))
+            Run(visit(sweep, digest(values)[:10])).record("failed", settings=flattened(values), error=str(error))
             raise
-        run = train_run(recipe, _visit(sweep, run_name(recipe)), cache, logger, sweep)
+        run = train_run(recipe, visit(sweep, name), cache, logger, sweep)
     except Exception as error:
         if is_disk_full(error):
             raise

@@ -13,6 +13,7 @@ from claimlab.data.tables import as_text, read_rows
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Evidence
 from claimlab.settings import DataSettings
+from claimlab.storage import digest
 
 USUAL_NAMES = {
     "id": ("id", "claim_id", "sentence_id", "tweet_id", "uid", "unique_id", "idx"),
@@ -45,6 +46,11 @@ def clean_text(text: str) -> str:
 def text_key(text: str) -> str:
     """What two texts share when they count as the same claim."""
     return clean_text(text).casefold()
+
+
+def text_mark(text: str) -> str:
+    """Stands for a claim where its text is not to be kept."""
+    return digest(text_key(text))[:12]
 
 
 def text_fault(text: str) -> str | None:

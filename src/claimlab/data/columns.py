@@ -115,7 +115,8 @@ class Wanted:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    # The sign stays, since p_-1 and p_1 are different columns.
+    return re.sub(r"(?!(?<![^\W_])-\d)[\W_]", "", name.casefold())
 
 
 def _has_word(name: str, words: Sequence[str]) -> bool:

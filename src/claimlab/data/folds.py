@@ -1,19 +1,38 @@
 """Stratified folds that keep repeated texts, and rows of one group, together."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from claimlab.data.claims import text_key
 from claimlab.records import ClaimlabError, Claims, Ints, Task
 
+_ARTICLES = ("the", "a", "an")
+_JOINING_WORDS = ("of", "the", "and", "de", "van", "von", "la", "&")
+
+
+def subject(claim: str) -> str:
+    """The first name in a claim, as a run of capitalised words, or else its first word. Blank if it has no word."""
+    name: list[str] = []
+    for word in re.findall(r"[^\W_]+|&", claim):
+        if not name and word.lower() in (*_ARTICLES, "there"):
+            continue
+        if word[0].isupper() or word[0].isdigit() or (name and word in _JOINING_WORDS):
+            name.append(word.casefold())
+        elif name:
+            break
+    while name and name[-1] in _JOINING_WORDS:
+        name.pop()
+    return " ".join(name or re.findall(r"[^\W_]+", claim.casefold())[:1])
+
 
 def units(claims: Claims) -> Ints:
     """A number per row, shared by rows that are joined through their text or their group."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     first_row: dict[tuple[str, str], int] = {}
     links = [(row, first_row.setdefault(("text", text_key(text)), row)) for row, text in enumerate(claims.texts)]
     links += [(row, first_row.setdefault(("group", name), row)) for row, name in enumerate(claims.groups or ()) if name]
@@ -22,6 +41,8 @@ def units(claims: Claims) -> Ints:
 
 
 def assign_folds(claims: Claims, task: Task, n_folds: int, seed: int) -> Ints:
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
     unit, truth = units(claims), task.encode(claims.labels)
     distinct = Counter(label for _, label in set(zip(unit.tolist(), truth.tolist(), strict=True)))
     for index, label in enumerate(task.labels):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimlab.decision.decide import Ask, Case, Decision
+from claimlab.decision.decide import Ask, Decision, ScoredClaims
 from claimlab.records import Ints, Scores, Verdict
 
 INNER_FOLDS = 5
@@ -14,12 +14,13 @@ INNER_FOLDS = 5
 class CrossFitted:
     # Fitted on all of the rows, for use on new ones.
     decision: Decision
-    case: Case
+    case: ScoredClaims
+    wording: Scores
     before_votes: Scores
     verdicts: list[Verdict]
 
 
-def cross_fit(unfitted: Decision, case: Case, units: Ints, ask: Ask | None) -> CrossFitted:
+def cross_fit(unfitted: Decision, case: ScoredClaims, units: Ints, ask: Ask | None) -> CrossFitted:
     """Rows with the same number in `units` are never on both sides of a fit."""
     fold = np.random.default_rng(0).permutation(units.max() + 1)[units] % INNER_FOLDS
     splits = [(np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in np.unique(fold)]
@@ -33,4 +34,5 @@ def cross_fit(unfitted: Decision, case: Case, units: Ints, ask: Ask | None) -> C
     order = np.argsort(np.concatenate([held for _, held in splits]))
     verdicts = [verdict for decision, part in parts for verdict in decision.decide(part)]
     before_votes = Scores.join([decision.classify(part) for decision, part in parts]).take(order)
-    return CrossFitted(final.fit_vote(case), case, before_votes, [verdicts[row] for row in order])
+    wording = Scores.join([decision.wording(part) for decision, part in parts]).take(order)
+    return CrossFitted(final.fit_vote(case), case, wording, before_votes, [verdicts[row] for row in order])

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_biases
-from claimlab.decision.combine import blend, fuse
+from claimlab.decision.combine import combine, fit_weights, reweighted
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
 from claimlab.records import NOT_ENOUGH_INFO, Basis, Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
-from claimlab.settings import Recipe
+from claimlab.settings import DecisionSettings, Step
 
 CITED_SENTENCES = 5
 # Gives each claim the votes of every voter, in one order.
@@ -19,18 +19,25 @@ Ask = Callable[[Claims], list[tuple[Vote, ...]]]
 
 
 @dataclass(frozen=True)
-class Case:
+class ScoredClaims:
     """Some claims, and what each scorer and voter has said of them."""
 
     claims: Claims
     scores: Mapping[str, Scores]
     votes: Sequence[tuple[Vote, ...]] | None = None
 
-    def take(self, rows: Ints) -> "Case":
-        votes = None if self.votes is None else [self.votes[row] for row in rows]
-        return Case(self.claims.take(rows), {name: scores.take(rows) for name, scores in self.scores.items()}, votes)
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        scores = {name: Scores.join([part.scores[name] for part in parts]) for name in parts[0].scores}
+        return cls(Claims.join([part.claims for part in parts]), scores)
 
-    def with_votes(self, ask: Ask, sent: Mask) -> "Case":
+    def take(self, rows: Ints) -> "ScoredClaims":
+        votes = None if self.votes is None else [self.votes[row] for row in rows]
+        return ScoredClaims(
+            self.claims.take(rows), {name: scores.take(rows) for name, scores in self.scores.items()}, votes
+        )
+
+    def with_votes(self, ask: Ask, sent: Mask) -> "ScoredClaims":
         answers = iter(ask(self.claims.take(np.flatnonzero(sent))))
         return replace(self, votes=[next(answers) if is_sent else () for is_sent in sent])
 
@@ -38,81 +45,75 @@ class Case:
 @dataclass(frozen=True)
 class Decision:
     task: Task
-    recipe: Recipe
+    settings: DecisionSettings
+    # The rest is fitted. Learnt weights stand in for those of the settings' steps.
+    weights: dict[str, float] = field(default_factory=dict)
     stacker: dict[str, Any] | None = None
     biases: list[float] | None = None
     temperature: float = 1.0
     rule: Rule = field(default_factory=Rule)
 
-    def fitted_values(self) -> dict[str, Any]:
-        return {
-            "stacker": self.stacker,
-            "biases": self.biases,
-            "temperature": self.temperature,
-            "rule": asdict(self.rule),
-        }
+    def as_json(self) -> dict[str, Any]:
+        fitted = {name: getattr(self, name) for name in ("weights", "stacker", "biases", "temperature")}
+        return {"settings": self.settings.model_dump(), **fitted, "rule": asdict(self.rule)}
 
     @classmethod
-    def restore(cls, task: Task, recipe: Recipe, values: dict[str, Any]) -> Self:
-        return cls(task, recipe, values["stacker"], values["biases"], values["temperature"], Rule(**values["rule"]))
+    def from_json(cls, task: Task, values: dict[str, Any]) -> Self:
+        parts: dict[str, Any] = {"settings": DecisionSettings(**values["settings"]), "rule": Rule(**values["rule"])}
+        return cls(task, **values | parts)
 
-    def wording(self, case: Case) -> Scores:
+    @property
+    def steps(self) -> list[Step]:
+        return reweighted(self.settings.steps, self.weights)
+
+    def wording(self, case: ScoredClaims) -> Scores:
         """What the claim alone says."""
-        result = Scores.of(case.claims.ids, self.task.labels, np.empty(0), np.zeros(len(case.claims), dtype=bool))
-        weights = {"linear": 1.0, "encoder": self.recipe.blend.weight, "knowledge": self.recipe.knowledge.weight}
-        for name, weight in weights.items():
-            if name in case.scores:
-                result = blend(result, case.scores[name], weight)
-        return result
+        return combine(self.task, [step for step in self.steps if not step.reads_evidence], case.claims, case.scores)[0]
 
-    def _blended(self, case: Case) -> Scores:
-        scores, fusion = case.scores, self.recipe.fusion
-        if "stacked" in scores:
-            stacked = replace(scores["stacked"], scored=case.claims.covered)
-            case = replace(case, scores={**scores, "linear": blend(scores["linear"], stacked, min(fusion.weight, 1))})
-        result = self.wording(case)
-        if "reader" in scores:
-            result = blend(result, scores["reader"], self.recipe.reader.weight)
-        return fuse(result, scores["nli"], fusion.weight) if fusion.method == "weighted" else result
-
-    def classify(self, case: Case) -> Scores:
-        """The probabilities before any vote."""
-        result = self._blended(case)
-        if self.stacker:
-            features = stacker_features(case.scores, case.claims)
-            result = apply_stacker(self.stacker, result, features, case.claims.covered, self.recipe.fusion.weight)
+    def _weighed(self, case: ScoredClaims) -> tuple[Scores, Mask]:
+        result, from_evidence = combine(self.task, self.steps, case.claims, case.scores)
+        if self.stacker and self.settings.stacker_weight:
+            features, covered = stacker_features(self.steps, case.scores, case.claims), case.claims.covered
+            result = apply_stacker(self.stacker, result, features, covered, self.settings.stacker_weight)
+            from_evidence = from_evidence | covered
         if self.biases or self.temperature != 1:
             result = result.with_probabilities(softmax((result.log() + (self.biases or 0)) / self.temperature))
-        return result
+        return result, from_evidence
 
-    def fit_classifier(self, case: Case) -> Self:
-        recipe, truth, covered = self.recipe, self.task.encode(case.claims.labels), case.claims.covered
-        fitted = replace(self, stacker=None, biases=None, temperature=1.0)
-        if recipe.uses_nli and recipe.fusion.method == "stacker" and covered.any():
-            balance = len(truth) / (len(self.task.labels) * np.bincount(truth)[truth])
-            features, base = stacker_features(case.scores, case.claims), self._blended(case).log()[covered]
+    def classify(self, case: ScoredClaims) -> Scores:
+        """The probabilities before any vote."""
+        return self._weighed(case)[0]
+
+    def fit_classifier(self, case: ScoredClaims) -> Self:
+        task, settings, claims = self.task, self.settings, case.claims
+        truth, covered = task.encode(claims.labels), claims.covered
+        balance = len(truth) / (len(task.labels) * np.bincount(truth)[truth])
+        fitted = type(self)(task, settings, rule=self.rule)
+        if settings.learn_weights:
+            fitted = replace(fitted, weights=fit_weights(task, settings.steps, claims, case.scores, truth, balance))
+        if settings.stacker_weight is not None and covered.any():
+            features, base = stacker_features(settings.steps, case.scores, claims), fitted.classify(case).log()[covered]
             fitted = replace(fitted, stacker=fit_stacker(features, base, truth[covered], balance[covered]))
-        biased = self.task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
-        if recipe.blend.threshold:
-            fitted = replace(fitted, biases=threshold_biases(self.task, recipe.blend.threshold).tolist())
-        elif biased and recipe.has_classifier:
-            fitted = replace(fitted, biases=fit_biases(self.task, fitted.classify(case), truth).tolist())
-        if recipe.gate.calibrate and recipe.has_classifier:
+        if settings.threshold:
+            fitted = replace(fitted, biases=threshold_biases(task, settings.threshold).tolist())
+        elif settings.fit_biases and settings.steps:
+            fitted = replace(fitted, biases=fit_biases(task, fitted.classify(case), truth).tolist())
+        if settings.gate.calibrate and settings.steps:
             fitted = replace(fitted, temperature=fit_temperature(fitted.classify(case), truth))
         return fitted
 
     def gate(self, scores: Scores) -> Mask:
         """The rows that go to the voters."""
-        limit = self.recipe.gate.confidence
-        return ((scores.confidence < limit) | ~scores.scored | (limit == 1)) & self.recipe.uses_voters
+        limit = self.settings.gate.confidence
+        return ((scores.confidence < limit) | ~scores.scored | (limit == 1)) & bool(self.settings.voters)
 
-    def poll(self, case: Case, scores: Scores) -> Poll:
+    def poll(self, case: ScoredClaims, scores: Scores) -> Poll:
         position = {label: index for index, label in enumerate(self.task.labels)}
-        ballots = np.full((len(case.claims), len(self.recipe.voters)), ABSTAINED)
+        ballots = np.full((len(case.claims), len(self.settings.voters)), ABSTAINED)
         for row, votes in enumerate(case.votes or ()):
             ballots[row, : len(votes)] = [ABSTAINED if vote.label is None else position[vote.label] for vote in votes]
         sent = self.gate(scores) & (ballots != ABSTAINED).any(axis=1)
-        if self.recipe.vote.classifier:
+        if self.settings.vote.classifier:
             ballots = np.column_stack([ballots, np.where(scores.scored, scores.predicted, ABSTAINED)])
         unasserted = next(index for index, label in enumerate(self.task.labels) if label != self.task.positive)
         unasserted = next(
@@ -120,34 +121,22 @@ class Decision:
         )
         return Poll(ballots, sent, np.where(scores.scored, scores.predicted, unasserted))
 
-    def fit_vote(self, case: Case) -> Self:
-        if not self.recipe.uses_voters:
+    def fit_vote(self, case: ScoredClaims) -> Self:
+        if not self.settings.voters:
             return self
-        vote, truth = self.recipe.vote, self.task.encode(case.claims.labels)
+        vote, truth = self.settings.vote, self.task.encode(case.claims.labels)
         rule = Rule(vote.rule, vote.k if vote.rule == "k_of_n" else 1)
         return replace(self, rule=rule.fit(self.task, self.poll(case, self.classify(case)), truth))
 
-    def _reads_evidence(self, case: Case) -> bool:
-        """Whether a claim's evidence can move its probabilities at all."""
-        recipe, scores = self.recipe, case.scores
-        joined = {
-            "weighted": True,
-            "stacker": self.stacker is not None,
-            "stacked": "encoder" not in scores or recipe.blend.weight < 1,
-        }
-        fused = joined.get(recipe.fusion.method, False) and recipe.fusion.weight > 0
-        return fused or ("reader" in scores and recipe.reader.weight > 0)
-
-    def decide(self, case: Case, ask: Ask | None = None) -> list[Verdict]:
+    def decide(self, case: ScoredClaims, ask: Ask | None = None) -> list[Verdict]:
         """With `ask`, votes are fetched for the rows past the gate. Otherwise the case's own are used."""
-        scores, labels = self.classify(case), self.task.labels
+        (scores, from_evidence), labels = self._weighed(case), self.task.labels
         gated = self.gate(scores) & (self.rule.name != "none")
         if ask and gated.any():
             case = case.with_votes(ask, gated)
         poll = self.poll(case, scores)
         voted, chosen = poll.sent & gated, self.rule.apply(self.task, poll).tolist()
         probabilities = np.where(voted[:, None], self.rule.shares(self.task, poll), scores.probabilities).tolist()
-        reads_evidence = self._reads_evidence(case)
         return [
             Verdict(
                 id=case.claims.ids[row],
@@ -155,7 +144,7 @@ class Decision:
                 label=labels[chosen[row]],
                 confidence=probabilities[row][chosen[row]],
                 probabilities=dict(zip(labels, probabilities[row], strict=True)),
-                basis=_basis(voted[row], scores.scored[row], bool(found) and reads_evidence),
+                basis=_basis(voted[row], scores.scored[row], from_evidence[row]),
                 evidence=found[:CITED_SENTENCES],
                 votes=case.votes[row] if case.votes and gated[row] else (),
             )

@@ -14,10 +14,10 @@ from claimlab.data.claims import ClaimFile, describe, text_key
 from claimlab.evaluation.audits import balance_differs, giveaways
 from claimlab.evidence.archive import read_pages, unread_files_remark
 from claimlab.evidence.titles import subject_key, title_key
+from claimlab.networks.pretrained import pretrained_tokenizer
+from claimlab.networks.tokens import tokenize
 from claimlab.records import ClaimlabError, Task
 from claimlab.reports.tables import Table
-from claimlab.scorers.pretrained import pretrained_tokenizer
-from claimlab.scorers.tokens import tokenize
 
 SHOWN = 10
 # Most telling first.

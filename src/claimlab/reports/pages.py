@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from claimlab.pipeline.comparison import Leaderboard
-from claimlab.pipeline.run_folder import REPORT, Run
+from claimlab.experiments.comparison import Leaderboard
+from claimlab.experiments.run_folder import REPORT, Run
 from claimlab.reports.charts import Series, chart
-from claimlab.reports.tables import Table, leaderboard_tables, metric_name, result_tables, setting_text, systems
+from claimlab.reports.leaderboard import board_metric, leaderboard_tables
+from claimlab.reports.tables import Table, metric_name, result_tables, setting_text, systems
 from claimlab.storage import write_text
 
 WORST_ERRORS = 25
 BINS = 10
+SETTINGS_CHARTED = 9
 
 
 @cache
@@ -121,7 +123,8 @@ def write_run_report(run: Run) -> None:
 
 
 def _setting_chart(board: Leaderboard, key: str) -> dict[str, Any]:
-    values = [standing.settings[key] for standing in board.standings]
+    standings = [standing for standing in board.standings if standing.runs]
+    values = [standing.settings[key] for standing in standings]
     categories, axis = [], key
     if not all(type(value) in (int, float) for value in values):
         names = [setting_text(value).rsplit("/", 1)[-1] for value in values]
@@ -129,15 +132,13 @@ def _setting_chart(board: Leaderboard, key: str) -> dict[str, Any]:
         values = [categories.index(name) for name in names]
     elif min(values) > 0 and (max(values) > 20 * min(values) or max(values) < 0.01):
         values, axis = [math.log10(value) for value in values], f"log10 of {key}"
-    points = [
-        (x, one.score.value, one.score.low, one.score.high) for x, one in zip(values, board.standings, strict=True)
-    ]
-    return chart(f"Score against {key}", axis, metric_name(board.metrics), [Series("", "dots", points)], categories)
+    points = [(x, one.score.value, one.score.low, one.score.high) for x, one in zip(values, standings, strict=True)]
+    return chart(f"Score against {key}", axis, board_metric(board), [Series("", "dots", points)], categories)
 
 
 def write_sweep_report(path: Path, board: Leaderboard) -> None:
-    leader = _run_content(board.standings[0].runs[0]) if board.standings else None
-    swept = [_setting_chart(board, key) for key in board.keys]
+    leader = _run_content(board.standings[0].runs[0]) if board.standings and board.standings[0].runs else None
+    swept = [_setting_chart(board, key) for key in board.keys[:SETTINGS_CHARTED]]
     write_page(
         path, "results", title=f"Sweep {path.parent.name}", board=leaderboard_tables(board), swept=swept, run=leader
     )

@@ -1,13 +1,18 @@
 """What a logger is told of a run."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from claimlab.pipeline.run_folder import Run
+from pydantic import ConfigDict, model_validator
+
+from claimlab.experiments.run_folder import Run
 from claimlab.scorers.protocol import CurvePoint
-from claimlab.settings import Settings
+from claimlab.settings import Settings, UnknownKey
 
 
 class LoggerSettings(Settings):
+    """With `_target_`, the logger is any of Lightning's, and further keys are its arguments."""
+
+    model_config = ConfigDict(extra="allow")
     kind: Literal["wandb", "csv", "tensorboard", "none"] = "none"
     project: str | None = None
     entity: str | None = None
@@ -18,6 +23,12 @@ class LoggerSettings(Settings):
     log_model: bool = True
     log_texts: bool = True
     log_archive: bool = False
+
+    @model_validator(mode="after")
+    def _further_keys_have_a_target(self) -> Self:
+        if self.model_extra and "_target_" not in self.model_extra:
+            raise UnknownKey(next(iter(self.model_extra)))
+        return self
 
 
 def headline_figures(metrics: dict[str, Any]) -> dict[str, float]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import requests
 
-from claimlab.pipeline.manifest import copy_without_archive
-from claimlab.pipeline.run_folder import MODEL, Run
+from claimlab.experiments.run_folder import MODEL, Run
+from claimlab.model.manifest import copy_without_archive
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.dashboard import AXES

@@ -1,34 +1,47 @@
 """A fine-tuned transformer as a scorer: of the claim alone, or, as the reader, of the claim beside its evidence."""
 
-import json
-from dataclasses import dataclass, field
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-import numpy as np
-
+from claimlab import plugins
+from claimlab.networks.network import Network
+from claimlab.networks.pretrained import longest_input, pretrained_config, revision
+from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import network_inputs
 from claimlab.progress import log
-from claimlab.records import ClaimlabError, Claims, Evidence, Floats, Mask, Scores, Task, softmax
-from claimlab.scorers.network import Network
-from claimlab.scorers.pretrained import position_limit, revision
-from claimlab.scorers.protocol import Workshop
-from claimlab.scorers.runtime import Runtime
-from claimlab.scorers.tokens import Input, tokenize
-from claimlab.settings import CheckpointSettings, EncoderSettings, OptimizerSettings, TrainerSettings
+from claimlab.records import ClaimlabError, Claims, Scores, Task, softmax
+from claimlab.scorers.protocol import FitContext, Scorer
+from claimlab.settings import (
+    CheckpointSettings,
+    EncoderSettings,
+    FurtherEncoderSettings,
+    OptimizerSettings,
+    ReaderSettings,
+    Recipe,
+    TrainerSettings,
+    merged,
+    validated,
+)
 from claimlab.storage import link_folder, read_json, remove, write_json
 
+if TYPE_CHECKING:
+    from claimlab.finetune.module import ClaimClassifier
 
-def premise(sentences: tuple[Evidence, ...]) -> str:
-    """Sentences as one passage. Each page's title stands before them, since "He was born..." names nobody."""
-    parts, title = [], ""
-    for sentence in sentences:
-        parts.append(f"{sentence.title} : {sentence.text}" if sentence.title not in ("", title) else sentence.text)
-        title = sentence.title
-    return " ".join(parts)
+
+class Start(NamedTuple):
+    """An earlier model's network, to train on from."""
+
+    folder: Path
+    task: Task
 
 
 @dataclass
-class EncoderScorer:
+class EncoderScorer(Scorer):
     """With `sentences` above zero it is the reader, and abstains on claims that have no evidence."""
 
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
@@ -38,115 +51,131 @@ class EncoderScorer:
     sentences: int = 0
     seed: int = 0
     runtime: Runtime = field(default_factory=Runtime)
+    callbacks: dict[str, Any] = field(default_factory=dict)
+    start: Start | None = None
+    # Where its settings stand in the config, for messages.
+    key: str = "encoder"
     labels: tuple[str, ...] = field(init=False)
     network: Network = field(init=False)
 
-    def check(self) -> None:
-        model = str(self.encoder.model)
-        if self.encoder.max_tokens > (limit := position_limit(model)):
-            raise ClaimlabError(f"{model} reads at most {limit} tokens. Lower max_tokens.")
-        # Lightning is slow to import, so it is asked only about arguments that the settings do not check.
-        if self.trainer.model_extra or self.trainer.devices != 1 or self.trainer.accelerator != "auto":
-            from claimlab.scorers.training import build_trainer
+    def __post_init__(self) -> None:
+        self.reads_evidence = self.sentences > 0
 
-            build_trainer(self.trainer, self.runtime, [], validate=True)
+    @classmethod
+    def of_recipe(cls, key: str, settings: EncoderSettings, recipe: Recipe, runtime: Runtime) -> Self:
+        optimizer, trainer, sentences = recipe.optimizer, recipe.trainer, 0
+        if isinstance(settings, ReaderSettings):
+            optimizer, sentences = settings.optimizer, settings.sentences
+            trainer = trainer.model_copy(update={"max_epochs": settings.max_epochs})
+            settings = EncoderSettings(**settings.model_dump(include=set(EncoderSettings.model_fields)))
+        callbacks = {name: config for name, config in recipe.callbacks.items() if config}
+        return cls(settings, optimizer, trainer, recipe.checkpoint, sentences, recipe.seed, runtime, callbacks, key=key)
+
+    @classmethod
+    def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:
+        """Unless it says otherwise, it trains as the encoder does, or with `sentences` as the reader does."""
+        like = recipe.reader if settings.get("sentences") else recipe.encoder
+        inherited = {
+            "sentences": 0,
+            "max_epochs": recipe.trainer.max_epochs,
+            "optimizer": recipe.optimizer.model_dump(),
+        }
+        inherited |= like.model_dump(include={"max_tokens", "batch_size", "max_epochs", "optimizer"})
+        key = f"scorers.{name}"
+        return cls.of_recipe(key, validated(FurtherEncoderSettings, merged(inherited, settings), key), recipe, runtime)
+
+    @property
+    def _source(self) -> str:
+        return str(self.start.folder if self.start else self.encoder.model)
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            self.key: self.encoder.model_dump(exclude={"model"}),
+            "optimizer" if self.key == "encoder" else f"{self.key}.optimizer": self.optimizer.model_dump(),
+            "trainer": self.trainer.model_dump(exclude={"accelerator", "precision"}),
+            "checkpoint": self.checkpoint.model_dump(exclude={"every_steps"}),
+            "callbacks": self.callbacks,
+        }
+
+    def check(self) -> None:
+        if self.encoder.max_tokens > (limit := longest_input(pretrained_config(self._source))):
+            raise ClaimlabError(f"{self._source} reads at most {limit} tokens. Lower max_tokens.")
+        trainer = self.trainer
+        # Lightning is slow to import, so it is asked only about what the settings cannot check.
+        if (
+            plugins.code_digests(self._settings())
+            or trainer.model_extra
+            or trainer.devices != 1
+            or trainer.accelerator != "auto"
+        ):
+            from claimlab.finetune.checks import check_parts
+
+            check_parts(self.key, self.encoder, self.optimizer, trainer, self.callbacks, self.runtime)
 
     def identity(self) -> Any:
+        settings = self._settings()
+        start = [revision(self._source), self.start and asdict(self.start.task)]
         return [
-            self.encoder.model_dump(exclude={"model"}),
-            revision(str(self.encoder.model)),
-            self.optimizer.model_dump(),
-            self.trainer.model_dump(exclude={"accelerator", "precision"}),
-            self.checkpoint.model_dump(exclude={"every_steps"})
-            | ({"version": 2} if self.checkpoint.looks_at_held_out else {}),
-            [self.sentences, self.seed, self.runtime.device, self.runtime.precision],
+            settings,
+            plugins.code_digests(settings),
+            start,
+            self.sentences,
+            self.seed,
+            self.runtime.device,
+            self.runtime.precision,
         ]
 
     def reads(self, claims: Claims) -> Any:
-        inputs, readable = self._inputs(claims)
+        inputs, readable = network_inputs(claims, self.sentences)
         return [inputs, readable.tolist(), claims.soft_labels]
 
-    def _inputs(self, claims: Claims) -> tuple[list[Input], Mask]:
-        if not self.sentences:
-            return list(claims.texts), np.ones(len(claims), dtype=bool)
-        pairs = zip(claims.found, claims.texts, strict=True)
-        return [(premise(found[: self.sentences]), text) for found, text in pairs if found], claims.covered
-
-    def fit(self, task: Task, train: Claims, held_out: Claims | None, workshop: Workshop) -> dict[str, Any]:
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any]:
         import torch
 
-        from claimlab.scorers import training
-        from claimlab.scorers.datamodule import ClaimsDataModule, Examples
-        from claimlab.scorers.module import ClaimClassifier
-        from claimlab.scorers.text_model import pretrained_parts
+        from claimlab.finetune import checks, start, trainer
+        from claimlab.finetune.datamodule import ClaimsDataModule
 
-        settings, model = self.encoder, str(self.encoder.model)
+        settings = self.encoder
         torch.manual_seed(self.seed)
-        transformer, tokenizer = pretrained_parts(model, "classify")
-
-        def examples(claims: Claims | None) -> Examples | None:
-            inputs, readable = self._inputs(claims) if claims else ([], None)
-            if not claims or not inputs:
-                return None
-            targets = claims.soft_labels or np.eye(len(task.labels))[task.encode(claims.labels)]
-            return Examples(tokenize(tokenizer, inputs, settings.max_tokens), np.array(targets)[readable])
-
-        if (taught := examples(train)) is None:
-            raise ClaimlabError("No training claim has evidence for the reader. `claimlab audit` shows the coverage.")
-        rows, cut = len(taught.targets), taught.tokens.rows_cut
-        log.info("%s: %d rows, %d cut at %d tokens.", workshop.description, rows, cut, settings.max_tokens)
-        module = ClaimClassifier(
-            config=json.loads(transformer.config.to_json_string(use_diff=False)) | {"_name_or_path": ""},
-            tokenizer=tokenizer.to_str(),
-            task={"labels": list(task.labels), "metric": task.metric, "positive": task.positive},
-            class_weights=self._class_weights(taught.targets),
-            encoder=settings.model_dump(exclude={"model"}) | {"sentences": self.sentences},
-            optimizer=self.optimizer.model_dump(),
-            transformer=transformer,
+        if self.start:
+            model, tokenizer = start.from_earlier(self.start.folder, self.start.task, task, settings)
+        else:
+            model, tokenizer = start.from_published(self._source, task, settings)
+        # One validation at the very end would only repeat the scoring that follows, unless the user's code watches it.
+        is_watched = (
+            self.trainer.max_epochs > 1 or self.trainer.val_check_interval or any(plugins.targets(self._settings()))
         )
-        # One validation at the very end would only repeat the scoring that follows.
-        one_look = self.trainer.max_epochs == 1 and not self.trainer.val_check_interval
-        watched = None if one_look else examples(held_out)
-        batching = settings.batch_size, settings.group_by_length, self.seed
-        data = ClaimsDataModule(taught, watched, module.model.pad_id, *batching)
-        facts = training.train(module, data, self.trainer, self.checkpoint, self.runtime, workshop)
-        self._adopt(module, workshop.folder / "network", f"fine-tuned {Path(model).name}@{revision(model)}")
+        batching = settings.model_dump(include={"max_tokens", "batch_size", "group_by_length"})
+        data = ClaimsDataModule(
+            task, train, held_out if is_watched else None, **batching, sentences=self.sentences, seed=self.seed
+        )
+        data.use_tokenizer(tokenizer, model.pad_id)
+        rows, cut = len(data.train.targets), data.train.tokens.rows_cut
+        log.info("%s: %d rows, %d cut at %d tokens.", context.description, rows, cut, settings.max_tokens)
+        kind, own = checks.module_class(self.key, settings)
+        module = kind.starting_at(model, tokenizer, data, settings, self.optimizer, **own)
+        checks.check_predicts_alone(self.key, module, data)
+        facts = trainer.train(module, data, self.trainer, self.checkpoint, self.callbacks, self.runtime, context)
+        checks.check_predicts_alone(self.key, module, data)
+        self._adopt(module, context.folder / "network", f"{Path(str(settings.model)).name}@{revision(self._source)}")
         return facts | {"rows_cut": cut}
 
-    def _class_weights(self, targets: Floats) -> list[float]:
-        rows, classes = targets.shape
-        if not self.encoder.class_weights:
-            return [1.0] * classes
-        return (rows / (classes * np.maximum(targets.sum(axis=0), 1))).tolist()
-
-    def _adopt(self, module: Any, folder: Path, origin: str) -> None:
-        from tokenizers import Tokenizer
-
+    def _adopt(self, module: "ClaimClassifier", folder: Path, origin: str) -> None:
         remove(folder)
-        module.model.save(folder, Tokenizer.from_str(module.hparams["tokenizer"]), origin)
+        module.save_network(folder, origin)
         self.labels, self.network = tuple(module.labels), Network(folder, self.runtime)
 
     @classmethod
-    def from_checkpoint(cls, path: Path, scratch: Path, runtime: Runtime) -> tuple[Self, Task]:
-        """The encoder in a Lightning checkpoint, unpacked into `scratch`."""
-        import torch
-
-        from claimlab.scorers.module import ClaimClassifier
-
-        try:
-            # Not load_from_checkpoint, which imports any `_instantiator` that the file names.
-            saved = torch.load(path, "cpu", weights_only=True)
-            module = ClaimClassifier(**saved["hyper_parameters"])
-            module.load_state_dict(saved["state_dict"])
-        except Exception as error:
-            raise ClaimlabError(f"{path} is damaged, or is not a claimlab checkpoint. Use the run's folder.") from error
-        encoder, task = dict(module.hparams["encoder"]), module.hparams["task"]
-        scorer = cls(sentences=encoder.pop("sentences"), encoder=EncoderSettings(**encoder), runtime=runtime)
-        scorer._adopt(module, scratch, path.name)
-        return scorer, Task(scorer.labels, task["metric"], task["positive"])
+    def from_module(cls, module: "ClaimClassifier", runtime: Runtime | None = None) -> Self:
+        """A module that was trained elsewhere, as in a plain Lightning script."""
+        scorer = cls(module.settings, sentences=module.hparams["encoder"]["sentences"], runtime=runtime or Runtime())
+        scratch = Path(tempfile.mkdtemp(prefix="claimlab-"))
+        weakref.finalize(scorer, shutil.rmtree, scratch, ignore_errors=True)
+        scorer._adopt(module, scratch, "module")
+        return scorer
 
     def score(self, claims: Claims) -> Scores:
-        inputs, readable = self._inputs(claims)
+        inputs, readable = network_inputs(claims, self.sentences)
         logits = self.network.run(inputs, self.encoder.max_tokens, "reader" if self.sentences else "encoder")
         return Scores.of(claims.ids, self.labels, softmax(logits) if inputs else logits, readable)
 
@@ -161,3 +190,6 @@ class EncoderScorer:
         scorer = cls(EncoderSettings(max_tokens=state["max_tokens"]), sentences=state["sentences"], runtime=runtime)
         scorer.labels, scorer.network = tuple(state["labels"]), Network(folder / "network", runtime)
         return scorer
+
+
+SCORER = EncoderScorer

@@ -1,5 +1,6 @@
 """Logistic regression on TF-IDF, a frozen embedding and, if stacked, what an NLI model made of the evidence."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -7,19 +8,19 @@ from typing import Any, Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from claimlab.data.tfidf import Tfidf
+from claimlab.networks.network import Network
+from claimlab.networks.pretrained import revision
+from claimlab.networks.runtime import Runtime
 from claimlab.records import ClaimlabError, Claims, Floats, Scores, Task, softmax
-from claimlab.scorers.network import Network
 from claimlab.scorers.nli import stance_features
-from claimlab.scorers.pretrained import revision
-from claimlab.scorers.protocol import Workshop
-from claimlab.scorers.runtime import Runtime
-from claimlab.scorers.tfidf import Tfidf
-from claimlab.settings import LinearSettings
+from claimlab.scorers.protocol import FitContext, Scorer
+from claimlab.settings import LinearSettings, Recipe, validated
 from claimlab.storage import link_folder, read_json, write_json
 
 
 @dataclass
-class LinearScorer:
+class LinearScorer(Scorer):
     settings: LinearSettings = field(default_factory=LinearSettings)
     stack_nli: bool = False
     runtime: Runtime = field(default_factory=Runtime)
@@ -28,6 +29,13 @@ class LinearScorer:
     embedder: Network | None = field(init=False)
     weights: Floats = field(init=False)
     intercepts: Floats = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.reads_evidence = self.uses_annotations = self.stack_nli
+
+    @classmethod
+    def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:
+        return cls(validated(LinearSettings, settings, f"scorers.{name}"), False, runtime)
 
     def check(self) -> None:
         if self.settings.embedding:
@@ -43,10 +51,12 @@ class LinearScorer:
     def _dense(self, claims: Claims) -> Floats:
         blocks = [np.empty((len(claims), 0), np.float32)]
         if self.embedder:
-            blocks.append(self.embedder.run(claims.texts, self.settings.max_tokens, "embedding"))
+            prefix = self.settings.prefix.rstrip()
+            texts = [f"{prefix} {text}" for text in claims.texts] if prefix else claims.texts
+            blocks.append(self.embedder.run(texts, self.settings.max_tokens, "embedding"))
         return np.hstack([*blocks, stance_features(claims)] if self.stack_nli else blocks)
 
-    def fit(self, task: Task, train: Claims, held_out: Claims | None, workshop: Workshop) -> dict[str, Any]:
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any]:
         from scipy import sparse
         from sklearn.linear_model import LogisticRegression
         from threadpoolctl import threadpool_limits
@@ -72,14 +82,23 @@ class LinearScorer:
         return {}
 
     def score(self, claims: Claims) -> Scores:
+        return self._score(claims, self._dense(claims))
+
+    @classmethod
+    def score_together(cls, members: Sequence[Self], claims: Claims) -> Scores:
+        dense = members[0]._dense(claims)  # The folds have the same frozen embedder.
+        return Scores.mean([member._score(claims, dense) for member in members])
+
+    def _score(self, claims: Claims, dense: Floats) -> Scores:
         logits, weights = self.intercepts, self.weights
         for tfidf in self.tfidf.values():
             logits = logits + tfidf.project(claims.texts, weights[: len(tfidf.idf)])
             weights = weights[len(tfidf.idf) :]
-        return Scores.of(claims.ids, self.labels, softmax(logits + self._dense(claims) @ weights))
+        return Scores.of(claims.ids, self.labels, softmax(logits + dense @ weights))
 
     def save(self, folder: Path) -> None:
         state = {"labels": self.labels, "max_tokens": self.settings.max_tokens, "stack_nli": self.stack_nli}
+        state["prefix"] = self.settings.prefix
         terms = {kind: tfidf.terms for kind, tfidf in self.tfidf.items()}
         write_json(folder / "scorer.json", state | {"terms": terms, "embedder": self.embedder is not None})
         arrays = {kind: tfidf.idf for kind, tfidf in self.tfidf.items()}
@@ -90,7 +109,9 @@ class LinearScorer:
     @classmethod
     def load(cls, folder: Path, runtime: Runtime) -> Self:
         state, arrays = read_json(folder / "scorer.json"), load_file(folder / "arrays.safetensors")
-        scorer = cls(LinearSettings(max_tokens=state["max_tokens"]), state["stack_nli"], runtime)
+        scorer = cls(
+            LinearSettings(max_tokens=state["max_tokens"], prefix=state.get("prefix", "")), state["stack_nli"], runtime
+        )
         scorer.labels, scorer.weights, scorer.intercepts = (
             tuple(state["labels"]),
             arrays["weights"],
@@ -99,3 +120,6 @@ class LinearScorer:
         scorer.tfidf = {kind: Tfidf(kind, terms, arrays[kind]) for kind, terms in state["terms"].items()}
         scorer.embedder = Network(folder / "network", runtime) if state["embedder"] else None
         return scorer
+
+
+SCORER = LinearScorer

@@ -1,38 +1,71 @@
 """A frozen NLI model's reading of each claim against each of its evidence sentences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
+from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import premise
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Floats, Scores, Task, softmax
-from claimlab.scorers.encoder import premise
-from claimlab.scorers.network import Network
+from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.settings import NliSettings
+from claimlab.storage import link_folder, read_json, write_json
 
 # In the order of VERIFICATION_LABELS.
 STANCES = ("entail", "contradict", "neutral")
 
 
+def stance_order(network: Network, model: str) -> list[int]:
+    """Which of a network's outputs are entailment, contradiction and neutral."""
+    names = [name.lower() for name in network.spec.outputs]
+    order = [index for stance in STANCES for index, name in enumerate(names) if name.startswith(stance)]
+    if len(order) != len(STANCES):
+        raise ClaimlabError(
+            f"nli.model={model} has the labels {names}. "
+            "Choose a model whose id2label names entailment, contradiction and neutral."
+        )
+    return order
+
+
 @dataclass
-class Nli:
-    network: Network
-    settings: NliSettings
+class NliScorer(Scorer):
+    settings: NliSettings = field(default_factory=NliSettings)
+    runtime: Runtime = field(default_factory=Runtime)
+    task: Task = field(init=False)
+    network: Network = field(init=False)
 
-    def __post_init__(self) -> None:
-        names = [name.lower() for name in self.network.spec.outputs]
-        self.order = [index for stance in STANCES for index, name in enumerate(names) if name.startswith(stance)]
-        if len(self.order) != len(STANCES):
-            raise ClaimlabError(
-                f"nli.model={self.settings.model} has the labels {names}. "
-                "Choose a model whose id2label names entailment, contradiction and neutral."
-            )
+    reads_evidence, trains = True, False
 
-    def read(self, claims: Claims) -> Claims:
+    def identity(self) -> Any:
+        return self.settings.model_dump()
+
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> None:
+        self.task, self.network = task, Network.frozen(self.settings.model, "cross", self.runtime)
+        stance_order(self.network, self.settings.model)
+
+    def score(self, claims: Claims) -> Scores:
+        return nli_scores(claims, self.task)
+
+    def save(self, folder: Path) -> None:
+        link_folder(self.network.folder, folder / "network")
+        write_json(folder / "scorer.json", {"settings": self.settings.model_dump(), "task": asdict(self.task)})
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> Self:
+        state = read_json(folder / "scorer.json")
+        scorer = cls(NliSettings(**state["settings"]), runtime)
+        scorer.task, scorer.network = Task.from_json(state["task"]), Network(folder / "network", runtime)
+        return scorer
+
+    def annotate(self, claims: Claims) -> Claims:
         """The claims with a stance on their first few sentences."""
-        count = self.settings.sentences
+        count, order = self.settings.sentences, stance_order(self.network, self.settings.model)
         rows = list(zip(claims.texts, claims.found, strict=True))
         pairs = [(premise((sentence,)), text) for text, found in rows for sentence in found[:count]]
-        stances = iter(softmax(self.network.run(pairs, self.settings.max_tokens, "nli"))[:, self.order].tolist())
+        stances = iter(softmax(self.network.run(pairs, self.settings.max_tokens, "nli"))[:, order].tolist())
         evidence = [
             (*(replace(sentence, stance=tuple(next(stances))) for sentence in found[:count]), *found[count:])
             for _, found in rows
@@ -61,3 +94,6 @@ def nli_scores(claims: Claims, task: Task) -> Scores:
         meant = [VERIFICATION_LABELS.index(task.stance(label)) for label in labels]
         opinion = opinion[:, meant] / np.bincount(meant)[meant]
     return Scores.of(claims.ids, labels, opinion / opinion.sum(axis=1, keepdims=True), read)
+
+
+SCORER = NliScorer

@@ -1,43 +1,87 @@
-"""What every trained scorer offers the fold loop and the saved model."""
+"""What a scorer offers the fold loop and the saved model. `claimlab.check_scorer` tests one against it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import inspect
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Self
 
-from claimlab.records import Claims, Scores, Task
-from claimlab.scorers.runtime import Runtime
+import numpy as np
 
-CurvePoint = dict[str, float]
+from claimlab.finetune.context import CurvePoint, FitContext
+from claimlab.networks.runtime import Runtime
+from claimlab.records import ClaimlabError, Claims, Scores, Task
+from claimlab.settings import Recipe
 
-
-@dataclass(frozen=True)
-class Workshop:
-    """A folder that outlives a killed fit, and a listener for the learning curve."""
-
-    folder: Path
-    description: str = "training"
-    on_point: Callable[[CurvePoint], None] | None = None
-    # The share of the planned steps after which to stop: for a refit, the mean of the folds' `kept_share`.
-    stop_at: float = 1.0
+__all__ = ["CurvePoint", "FitContext", "Scorer", "Workshop"]
+Workshop = FitContext  # Its earlier name.
 
 
-class Scorer(Protocol):
+class Scorer:
+    """Gives claims a probability for each label. Write `fit`, `score`, `save` and `load`; the rest have defaults."""
+
+    # Whether its answers depend on a claim's evidence. It then counts only for claims that have some.
+    reads_evidence: bool = False
+    # If not, `fit` is called once and never cached, with the rows but not their labels.
+    trains: bool = True
+    # Whether training rows must pass through the other scorers' `annotate` first.
+    uses_annotations: bool = False
+    # How it joins the blend. See `Step`.
+    join: Literal["mean", "product", "feature"] = "mean"
+
+    @classmethod
+    def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:
+        """`settings` are its own keys under `scorers.NAME`."""
+        return cls(**settings)
+
     def check(self) -> None:
         """Raise ClaimlabError for whatever would stop `fit` and can be seen cheaply."""
 
     def identity(self) -> Any:
         """As JSON, everything but the data that decides the fitted scorer. Part of its cache key."""
+        kept = (getattr(self, name, None) for name in inspect.signature(type(self)).parameters)
+        return [value for value in kept if isinstance(value, str | int | float | list | tuple | dict | None)]
 
     def reads(self, claims: Claims) -> Any:
         """As JSON, all that the scorer looks at in these claims. Part of its cache key."""
+        evidence = [[[one.page, one.title, one.text] for one in found] for found in claims.found]
+        return [claims.texts, evidence if self.reads_evidence else None]
 
-    def fit(self, task: Task, train: Claims, held_out: Claims | None, workshop: Workshop) -> dict[str, Any]:
-        """Fit, and return facts for the report. `held_out` is only for curves and for picking a checkpoint."""
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any] | None:
+        """Fit, and return any facts for the report. `held_out` is only for curves and for picking a checkpoint."""
+        raise NotImplementedError
 
-    def score(self, claims: Claims) -> Scores: ...
+    def annotate(self, claims: Claims) -> Claims:
+        """The claims with what this scorer adds to their evidence, before any `score`. Only if it does not train."""
+        return claims
 
-    def save(self, folder: Path) -> None: ...
+    def score(self, claims: Claims) -> Scores:
+        """It changes nothing on the scorer, since several threads may call it."""
+        raise NotImplementedError
 
     @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> Self: ...
+    def score_together(cls, members: Sequence[Self], claims: Claims) -> Scores:
+        """The answer of several folds' scorers."""
+        return Scores.mean([member.score(claims) for member in members])
+
+    def save(self, folder: Path) -> None:
+        """Into an empty folder, in formats that run no code when they are read."""
+        raise NotImplementedError
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> Self:
+        raise NotImplementedError
+
+
+def checked(name: str, scores: Any, claims: Claims, task: Task, any_labels: bool = False) -> Scores:
+    """The scores, if they are probabilities of the task's labels for these claims."""
+    if not isinstance(scores, Scores):
+        fault = "a claimlab.Scores, as from Scores.of(claims.ids, labels, probabilities)"
+    elif not any_labels and tuple(scores.labels) != task.labels:
+        fault = f"the task's labels in their order: {', '.join(task.labels)}"
+    elif np.shape(scores.probabilities) != (len(claims), len(scores.labels)) or len(scores.scored) != len(claims):
+        fault = "one row for each claim, and one column for each label"
+    elif not (np.all(scores.probabilities >= 0) and np.allclose(scores.probabilities.sum(axis=1), 1, atol=1e-3)):
+        fault = "probabilities that add up to 1"
+    else:
+        return scores
+    raise ClaimlabError(f"The scorer {name} must answer with {fault}.")

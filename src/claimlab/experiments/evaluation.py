@@ -1,0 +1,35 @@
+"""A saved model scored on a labelled file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from claimlab.data.claims import read_claims
+from claimlab.data.gold import read_gold
+from claimlab.data.labels import labelled_rows
+from claimlab.evaluation.retrieval import fever_figures
+from claimlab.experiments.results import verdict_results
+from claimlab.model.model import Model
+from claimlab.records import ClaimlabError
+from claimlab.settings import DataSettings
+
+
+def evaluate(
+    model: Model,
+    path: Path,
+    data: DataSettings,
+    gold_file: Path | None = None,
+    label_map: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """Gold evidence, from `gold_file` or the file's own addresses, adds evidence recall and the FEVER score."""
+    file = labelled_rows(read_claims(path, data, labelled=True), model.task, label_map)
+    claims, gold = file.claims, read_gold(gold_file) if gold_file else read_gold(path, data)
+    if gold_file and gold.keys().isdisjoint(claims.ids):
+        raise ClaimlabError(f"{gold_file} has gold evidence for none of the ids in {path}.")
+    case = model.consider(claims)
+    verdicts = model.decide(case)
+    figures = verdict_results(model.decision, case, verdicts, model.decision.wording(case)) | {"notes": file.remarks}
+    if gold:
+        sets = [gold.get(key, []) for key in claims.ids]
+        figures["fever"] = fever_figures(model.task, verdicts, claims.labels or (), sets)
+    return figures

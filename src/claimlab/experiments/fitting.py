@@ -1,0 +1,108 @@
+"""Fit a scorer on one split, through the cache."""
+
+import copy
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from claimlab.cache import SEAL
+from claimlab.networks.runtime import Runtime
+from claimlab.progress import log
+from claimlab.records import Claims, Scores, Task
+from claimlab.scorers.protocol import CurvePoint, FitContext, Scorer, checked
+from claimlab.storage import digest, link_file, link_folder, read_json, remove, write_json
+
+CurveListener = Callable[[str, CurvePoint], None]
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    train: Claims
+    held_out: Claims | None
+
+
+@dataclass
+class CachedScorer(Scorer):
+    """Stands in a model for a scorer that was fitted into the cache, and loads it only for rows not yet scored."""
+
+    name: str
+    split: str
+    stands_for: Scorer
+    entry: Path
+    from_cache: bool
+    task: Task
+    runtime: Runtime
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return read_json(self.entry / "facts.json")
+
+    def score(self, claims: Claims) -> Scores:
+        def compute(folder: Path) -> None:
+            scorer = type(self.stands_for).load(self.entry / "scorer", self.runtime)
+            scores = checked(self.name, scorer.score(claims), claims, self.task)
+            arrays = {"probabilities": np.ascontiguousarray(scores.probabilities), "scored": scores.scored}
+            save_file(arrays, folder / "scores.safetensors")
+
+        # By the entry's content, so that a rebuilt scorer never inherits its predecessor's scores.
+        key = [self.entry.name, read_json(self.entry / SEAL), self.stands_for.reads(claims)]
+        arrays = load_file(self.runtime.cache.entry("scores", key, compute) / "scores.safetensors")
+        return Scores(claims.ids, self.task.labels, arrays["probabilities"], arrays["scored"])
+
+    def save(self, folder: Path) -> None:
+        link_folder(self.entry / "scorer", folder)
+
+
+@dataclass(frozen=True)
+class Fitter:
+    task: Task
+    runtime: Runtime
+    # Where the user's own callbacks and loggers write.
+    outputs: Path
+    listener: CurveListener | None = None
+
+    def fit(
+        self, name: str, scorer: Scorer, split: Split, stop_at: float = 1.0, further_key: Any = None
+    ) -> CachedScorer:
+        task, cache, description = self.task, self.runtime.cache, f"{name}, {split.name}"
+        rows = [[scorer.reads(claims), claims.labels] for claims in (split.train, split.held_out) if claims]
+        key = digest(name, scorer.identity(), further_key, asdict(task), rows, stop_at)
+        work, built, heard = cache.unfinished(key), [], []
+
+        def on_point(point: CurvePoint) -> None:
+            heard.append(point)
+            if self.listener:
+                self.listener(f"{name}/{split.name}", point)
+
+        def build(folder: Path) -> None:
+            started = time.perf_counter()
+            log.info("%s: training.", description)
+            work.mkdir(parents=True, exist_ok=True)
+            context = FitContext(work, description, on_point, stop_at, self.outputs / f"{name}-{split.name}")
+            # A copy, so that nothing of one fold's fit reaches the next.
+            fresh = copy.deepcopy(scorer)
+            facts = fresh.fit(task, split.train, split.held_out, context)
+            (folder / "scorer").mkdir()
+            fresh.save(folder / "scorer")
+            for checkpoint in work.glob("kept.ckpt"):
+                link_file(checkpoint, folder / checkpoint.name)
+            facts = facts if isinstance(facts, dict) else {}
+            write_json(folder / "facts.json", facts | {"seconds": time.perf_counter() - started})
+            built.append(folder)
+
+        entry = cache.entry("scorers", key, build)
+        fitted = CachedScorer(name, split.name, scorer, entry, not built, task, self.runtime)
+        if built:
+            remove(work)
+        else:
+            log.info("%s: from the cache.", description)
+        for point in fitted.facts.get("curve", []):
+            if point not in heard:
+                on_point(point)
+        return fitted

@@ -1,0 +1,197 @@
+"""The LightningModule behind every fine-tuned scorer."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from lightning.pytorch import LightningModule
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+from torchmetrics import MeanMetric
+from torchmetrics.classification import MulticlassF1Score
+from transformers import AutoConfig, AutoModelForSequenceClassification
+
+from claimlab import plugins
+from claimlab.finetune.datamodule import Batch, ClaimsDataModule
+from claimlab.finetune.optimizers import optimizer_and_schedule
+from claimlab.finetune.parameters import choose_trained, parameter_groups, without_lora
+from claimlab.finetune.start import from_published
+from claimlab.networks.spec import FINE_TUNED
+from claimlab.networks.text_model import TextModel, encoder_family
+from claimlab.records import ClaimlabError, Task
+from claimlab.settings import EncoderSettings, OptimizerSettings, validated
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+def own_loss(key: str, config: Mapping[str, Any]) -> Loss:
+    """A class is made with its arguments, and a function is given them at each call."""
+    if inspect.isclass(target := plugins.resolve(key, config)):
+        return plugins.build(key, config)
+    return partial(target, **plugins.arguments(key, config))
+
+
+class ClaimClassifier(LightningModule):
+    """Start one with `from_pretrained`. A subclass may change anything about training, but not what is predicted.
+
+    Its hyperparameters are plain values that rebuild it, so a checkpoint stands alone and needs no pickle.
+    """
+
+    class_weights: Tensor
+
+    def __init__(
+        self,
+        config: dict[str, Any],
+        tokenizer: str,
+        task: dict[str, Any],
+        class_weights: list[float],
+        encoder: dict[str, Any],
+        optimizer: dict[str, Any],
+        transformer: Any = None,
+    ) -> None:
+        super().__init__()
+        plain = {"config": config, "tokenizer": tokenizer, "task": task, "class_weights": class_weights}
+        self.save_hyperparameters(plain | {"encoder": encoder, "optimizer": optimizer}, logger=False)
+        self.task, self.labels = Task.from_json(task), task["labels"]
+        self.settings = EncoderSettings(**{key: value for key, value in encoder.items() if key != "sentences"})
+        self.model = (transformer if isinstance(transformer, TextModel) else self._new_model(transformer)).train()
+        choose_trained(self.model, self.settings)
+        self.own_loss: Loss | None = None
+        self.register_buffer("class_weights", torch.tensor(class_weights), persistent=False)
+        self.f1 = MulticlassF1Score(len(self.labels), average=None, sync_on_compute=False)
+        self.mean_loss = MeanMetric(sync_on_compute=False)
+
+    def _new_model(self, transformer: Any) -> TextModel:
+        config, pooling = self.hparams["config"], self.settings.pooling
+        if transformer is None:
+            family = AutoModelForSequenceClassification if pooling == "model" else encoder_family(config["model_type"])
+            transformer = family.from_config(AutoConfig.for_model(**config), trust_remote_code=False)
+        if pooling == "model":
+            return TextModel(transformer, "cross", packed=self.settings.packed)
+        return TextModel(
+            transformer, "classify", len(self.labels), self.settings.packed, "mean" if pooling == "auto" else pooling
+        )
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: str,
+        data: ClaimsDataModule,
+        *,
+        encoder: Mapping[str, Any] | None = None,
+        optimizer: Mapping[str, Any] | None = None,
+        **own: Any,
+    ) -> Self:
+        """For the rows of `data`, which gets this model's tokenizer.
+
+        `encoder` and `optimizer` take the config's keys, and `own` the arguments of a subclass.
+        """
+        settings = validated(EncoderSettings, {**(encoder or {}), **data.settings, "model": model}, "encoder")
+        start, tokenizer = from_published(model, data.task, settings)
+        data.use_tokenizer(tokenizer, start.pad_id)
+        return cls.starting_at(
+            start, tokenizer, data, settings, validated(OptimizerSettings, optimizer or {}, "optimizer"), **own
+        )
+
+    @classmethod
+    def starting_at(
+        cls,
+        start: TextModel,
+        tokenizer: Tokenizer,
+        data: ClaimsDataModule,
+        settings: EncoderSettings,
+        optimizer: OptimizerSettings,
+        /,
+        **own: Any,
+    ) -> Self:
+        encoder = settings.model_dump(exclude={"model", "module", "loss"})
+        module = cls(
+            config=json.loads(start.transformer.config.to_json_string(use_diff=False)) | {"_name_or_path": ""},
+            tokenizer=tokenizer.to_str(),
+            task=asdict(data.task) | {"labels": list(data.task.labels)},
+            class_weights=data.class_weights if settings.class_weights else [1.0] * len(data.task.labels),
+            encoder=encoder
+            | {"sentences": data.sentences, "pooling": "model" if start.kind == "cross" else start.pooling},
+            optimizer=optimizer.model_dump(),
+            transformer=start,
+            **own,
+        )
+        if settings.loss:
+            module.own_loss = own_loss("loss", settings.loss)
+        return module
+
+    def forward(self, ids: Tensor, mask: Tensor, types: Tensor) -> Tensor:
+        return self.model(ids, mask, types)
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """Each row's loss. `targets` has a probability for each label: one-hot, or a teacher's."""
+        if self.own_loss is not None:
+            are_labels = bool((targets.amax(1) == 1).all())
+            losses = self.own_loss(logits, targets.argmax(1) if are_labels else targets)
+            return losses if losses.ndim == 0 else losses * (targets @ self.class_weights)
+        smoothing, gamma = self.settings.label_smoothing, self.settings.focal_gamma
+        losses = functional.cross_entropy(
+            logits, targets, self.class_weights, reduction="none", label_smoothing=smoothing
+        )
+        if gamma:
+            return losses * (1 - (logits.softmax(1) * targets).sum(1)).clamp(min=1e-6) ** gamma
+        return losses
+
+    def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        logits = self(batch.ids, batch.mask, batch.types)
+        # A loss that is one number is the batch's mean.
+        return self.loss(logits, batch.targets).expand(len(logits)), logits
+
+    def training_step(self, batch: Batch, batch_index: int) -> Tensor:
+        # A fixed divisor. The batch's own sum of weights would cancel them in small or accumulated batches.
+        loss = self.losses(batch)[0].sum() / self.settings.batch_size
+        self.log("train_loss", loss, prog_bar=True)
+        return loss
+
+    def validation_step(self, batch: Batch, batch_index: int) -> None:
+        losses, logits = self.losses(batch)
+        self.mean_loss.update(losses)
+        self.f1.update(logits.argmax(1), batch.targets.argmax(1))
+
+    def on_validation_epoch_end(self) -> None:
+        per_class = self.f1.compute()
+        # The mean is taken here because torchmetrics' own leaves absent classes out.
+        headline = per_class[self.task.positive_index] if self.task.positive else per_class.mean()
+        by_label = {f"val_f1_{label}": value for label, value in zip(self.labels, per_class, strict=True)}
+        self.log_dict({"val_loss": self.mean_loss.compute(), "val_f1": headline, **by_label})
+        self.f1.reset()
+        self.mean_loss.reset()
+
+    def configure_optimizers(self) -> Any:
+        settings = OptimizerSettings(**self.hparams["optimizer"])
+        groups = parameter_groups(self, self.model.transformer, settings.lr, settings.layer_decay)
+        # Lightning cannot clip gradients that a fused optimiser has yet to unscale.
+        fused = not (self.trainer.gradient_clip_val and self.trainer.precision != "32-true")
+        return optimizer_and_schedule(groups, settings, int(self.trainer.estimated_stepping_batches), fused)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        # A subclass that saves its own arguments would take the whole starting network in with them.
+        checkpoint["hyper_parameters"].pop("transformer", None)
+
+    def save_network(self, folder: Path, origin: str) -> None:
+        model = without_lora(self.model) if self.settings.lora_rank else self.model
+        model.save(folder, Tokenizer.from_str(self.hparams["tokenizer"]), f"{FINE_TUNED} {origin}")
+
+
+def from_checkpoint(path: Path) -> ClaimClassifier:
+    """The plain classifier in any subclass's checkpoint."""
+    try:
+        # Not load_from_checkpoint, which imports any `_instantiator` that the file names.
+        saved = torch.load(path, "cpu", weights_only=True)
+        names = ("config", "tokenizer", "task", "class_weights", "encoder", "optimizer")
+        module = ClaimClassifier(**{name: saved["hyper_parameters"][name] for name in names})
+        module.load_state_dict({name: saved["state_dict"][name] for name in module.state_dict()})
+    except Exception as error:
+        raise ClaimlabError(f"{path} is damaged, or is not a claimlab checkpoint. Use the run's folder.") from error
+    return module

@@ -1,0 +1,129 @@
+"""A model: the one way from claims to verdicts, for validation, prediction and checking alike."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from claimlab.data.claims import clean_text, given_evidence, text_fault
+from claimlab.decision.decide import Decision, ScoredClaims
+from claimlab.evidence.retrieval import Retriever
+from claimlab.model.manifest import MANIFEST, write_manifest
+from claimlab.records import ClaimlabError, Claims, Task, Verdict
+from claimlab.scorers import registry
+from claimlab.scorers.lineup import added_steps
+from claimlab.scorers.protocol import Scorer, checked
+from claimlab.settings import Columns, DecisionSettings
+from claimlab.storage import atomic, write_json
+
+if TYPE_CHECKING:
+    from claimlab.voters.panel import Panel
+
+# The name of a scorer's member that belongs to no fold.
+ALL_ROWS = "all"
+
+
+@dataclass(frozen=True)
+class Model:
+    decision: Decision
+    # Each scorer's members, by the split that trained them. A scorer with several answers with their mean.
+    scorers: Mapping[str, Mapping[str, Scorer]]
+    retriever: Retriever = field(default_factory=Retriever)
+    panel: "Panel | None" = None
+    # The columns that were named at training.
+    columns: Columns = field(default_factory=Columns)
+
+    @classmethod
+    def assemble(
+        cls,
+        task: Task,
+        scorers: Mapping[str, Scorer],
+        weights: Mapping[str, float] | None = None,
+        archive: str | Path | None = None,
+    ) -> Self:
+        """A model from fitted scorers. `weights` are shares of the blend; scorers with none split what is left."""
+        weights = weights or {}
+        if not scorers or weights.keys() - scorers.keys() or not 0 <= sum(weights.values()) <= 1 + 1e-9:
+            raise ClaimlabError("Give at least one scorer, and weights by their names that add up to at most 1.")
+        steps = added_steps(scorers, {name: weights.get(name) for name in scorers}, 0)
+        members = {name: {ALL_ROWS: scorer} for name, scorer in scorers.items()}
+        retriever = Retriever().with_archive(archive) if archive else Retriever()
+        return cls(Decision(task, DecisionSettings(steps=steps)), members, retriever)
+
+    @property
+    def task(self) -> Task:
+        return self.decision.task
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.task.labels
+
+    @property
+    def reads_evidence(self) -> bool:
+        return any(step.reads_evidence for step in self.decision.steps)
+
+    def predict(self, texts: Iterable[str], evidence: Sequence[str | list[str]] | None = None) -> list[Verdict]:
+        """One verdict for each text. `evidence` gives each text its own sentences, in place of retrieval."""
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        for number, text in enumerate(texts, 1):
+            if fault := text_fault(text) if isinstance(text, str) else f"{text!r} is not a string.":
+                raise ClaimlabError(f"Text {number}: {fault}")
+        if evidence is not None and len(evidence) != len(texts):
+            raise ClaimlabError(f"There are {len(texts)} texts and {len(evidence)} entries of evidence.")
+        claims = Claims.from_texts([clean_text(text) for text in texts])
+        if evidence is not None:
+            claims = replace(claims, evidence=[given_evidence(sentences) for sentences in evidence])
+        return self.decide(self.consider(claims)) if texts else []
+
+    def annotate(self, claims: Claims) -> Claims:
+        for members in self.scorers.values():
+            if not (scorer := next(iter(members.values()))).trains:
+                claims = scorer.annotate(claims)
+        return claims
+
+    def consider(self, claims: Claims) -> ScoredClaims:
+        """Find the claims' evidence, and hear every scorer."""
+        claims, scores = self.annotate(self.retriever.retrieve(claims)), {}
+        unlabelled = replace(claims, labels=None)
+        for step in self.decision.steps:
+            members = list(self.scorers[step.scorer].values())
+            said = type(members[0]).score_together(members, unlabelled)
+            scores[step.scorer] = checked(step.scorer, said, claims, self.task, any_labels=step.join == "feature")
+        return ScoredClaims(claims, scores)
+
+    def decide(self, scored: ScoredClaims) -> list[Verdict]:
+        return self.decision.decide(scored, self.panel.ask if self.panel else None)
+
+    def save(
+        self, folder: str | Path, record: Mapping[str, Any] | None = None, files: Mapping[str, Any] | None = None
+    ) -> None:
+        """`record` goes into the manifest, and `files` beside it as JSON. Neither decides an answer."""
+        folder = Path(folder)
+        if folder.exists() and not (folder.is_dir() and ((folder / MANIFEST).is_file() or not any(folder.iterdir()))):
+            raise ClaimlabError(f"{folder} holds something other than a saved model. Choose another name.")
+        with atomic(folder) as scratch:
+            scratch.mkdir()
+            content = {
+                "task": asdict(self.task),
+                "scorers": {
+                    name: _save_scorer(scratch / "scorers" / name, some) for name, some in self.scorers.items()
+                },
+                "retrieval": self.retriever.save(scratch),
+                "voters": {name: voter.model_dump() for name, voter in self.panel.voters.items()} if self.panel else {},
+                "decision": self.decision.as_json(),
+                "columns": self.columns.model_dump(),
+            }
+            if self.panel:
+                self.panel.save(scratch)
+            for name, value in (files or {}).items():
+                write_json(scratch / name, value)
+            write_manifest(scratch, {**(record or {}), **content})
+
+
+def _save_scorer(folder: Path, members: Mapping[str, Scorer]) -> dict[str, Any]:
+    for split, member in members.items():
+        (folder / split).mkdir(parents=True)
+        member.save(folder / split)
+    kind = type(getattr(member, "stands_for", member))
+    # The class's own name is only for messages. Nothing is ever imported by it.
+    return {"type": registry.name_of(kind), "class": kind.__name__, "members": list(members)}

@@ -1,0 +1,46 @@
+"""Linear layers on the CPU's faster fp32 library.
+
+PyTorch gives fp32 products to MKL, which leaves AVX-512 unused on AMD processors. There oneDNN is twice as fast.
+On Intel processors it is the slower one.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+ONEDNN_IS_FASTER = (
+    torch.backends.mkldnn.is_available()
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and torch.cpu.get_capabilities()["sse4a"]  # Intel has never had these instructions.
+)
+
+
+def _product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    # The operator that torch.compile emits. The public routes to oneDNN lose most of the gain to layout copies.
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+
+
+class OneDnnLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(rows, weight)
+        return _product(rows, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        rows, weight = context.saved_tensors
+        return _product(gradient, weight.T), _product(gradient.T, rows.T), gradient.sum(0)
+
+
+def linear(layer: torch.nn.Module, rows: Tensor) -> Tensor:
+    is_plain = type(layer) is torch.nn.Linear  # One with a LoRA adapter has more to do.
+    if (
+        ONEDNN_IS_FASTER
+        and is_plain
+        and rows.is_cpu
+        and rows.dtype == torch.float32
+        and not torch.is_autocast_enabled("cpu")
+    ):
+        return OneDnnLinear.apply(rows, layer.weight, layer.bias)
+    return layer(rows)

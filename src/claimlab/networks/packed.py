@@ -1,0 +1,98 @@
+"""BERT-style layers run on real tokens alone, with a transformers model's own weights.
+
+A batch is one long row of tokens. Only attention, a few percent of the work, sees a padded rectangle.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from claimlab.networks.matmul import linear
+
+PACKABLE_TYPES = ("bert", "roberta", "xlm-roberta")
+# oneDNN compiles and keeps a kernel for each matrix shape, so shapes are rounded up to keep them few.
+TOKEN_MULTIPLE = 16
+WIDTH_MULTIPLE = 4
+
+
+def can_pack(config: Any) -> bool:
+    absolute_positions = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return config.model_type in PACKABLE_TYPES and absolute_positions and not getattr(config, "is_decoder", False)
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """Dropout that cuts four masks' worth of bits from each random draw, since drawing is the slow part on a CPU."""
+    if not rate:
+        return values
+    bits = torch.empty((values.numel() + 3) // 4, dtype=torch.int64, device=values.device).random_(-(2**63), None)
+    draws = bits.view(torch.int16)[: values.numel()].view(values.shape)
+    return values * (draws >= round(rate * 2**16) - 2**15).to(values.dtype).mul_(1 / (1 - rate))
+
+
+class Layout:
+    """Where each token of the long row stands in the padded rectangle, and back."""
+
+    def __init__(self, mask: Tensor) -> None:
+        mask = functional.pad(mask.bool(), (0, -mask.shape[1] % WIDTH_MULTIPLE))
+        self.rows, self.width = mask.shape
+        real = mask.flatten().nonzero().squeeze(1)
+        # Filler tokens repeat the first one. Nothing reads their output, so they get no gradient.
+        self.cell_of_token = functional.pad(real, (0, -len(real) % TOKEN_MULTIPLE))
+        self.token_of_cell = mask.flatten().cumsum(0) - 1
+        self.row_of_token = self.cell_of_token // self.width
+        self.column_of_token = self.cell_of_token % self.width
+        self.padding_bias = torch.zeros(mask.shape, device=mask.device).masked_fill(~mask, -1e30)[:, None, None, :]
+
+    def pack(self, rectangle: Tensor) -> Tensor:
+        return rectangle[self.row_of_token, self.column_of_token]
+
+    def unpack(self, tokens: Tensor) -> Tensor:
+        return tokens.index_select(0, self.token_of_cell).view(self.rows, self.width, -1)
+
+
+def attend(attention: Any, tokens: Tensor, layout: Layout, rate: float) -> Tensor:
+    heads = attention.num_attention_heads
+    query, key, value = (
+        layout.unpack(linear(projection, tokens)).view(layout.rows, layout.width, heads, -1).transpose(1, 2)
+        for projection in (attention.query, attention.key, attention.value)
+    )
+    if query.requires_grad:
+        # Plain fp32 products: on rows this short, the flash kernel's backward pass is several times slower.
+        with torch.autocast(tokens.device.type, enabled=False):
+            query, key, value = (
+                part.to(torch.float32, memory_format=torch.contiguous_format) for part in (query, key, value)
+            )
+            weights = torch.add(layout.padding_bias, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1)
+            mixed = dropout(weights, rate) @ value
+    else:
+        mixed = functional.scaled_dot_product_attention(query, key, value, layout.padding_bias.to(query.dtype), rate)
+    cells = mixed.transpose(1, 2).to(tokens.dtype, memory_format=torch.contiguous_format)
+    return cells.reshape(layout.rows * layout.width, -1).index_select(0, layout.cell_of_token)
+
+
+def encode_packed(model: Any, ids: Tensor, mask: Tensor, types: Tensor, first_only: bool = False) -> Tensor:
+    """The model's last hidden state, with arbitrary values under padding. `first_only` keeps only each first token."""
+    config, embeddings, layout = model.config, model.embeddings, Layout(mask)
+    hidden_rate = config.hidden_dropout_prob * model.training
+    attention_rate = config.attention_probs_dropout_prob * model.training
+    first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
+    tokens = (
+        embeddings.word_embeddings(layout.pack(ids))
+        + embeddings.token_type_embeddings(layout.pack(types))
+        + embeddings.position_embeddings(layout.column_of_token + first_position)
+    )
+    tokens = dropout(embeddings.LayerNorm(tokens), hidden_rate)
+    if torch.is_autocast_enabled(ids.device.type):
+        tokens = tokens.to(torch.get_autocast_dtype(ids.device.type))
+    for layer in model.encoder.layer:
+        mixed = attend(layer.attention.self, tokens, layout, attention_rate)
+        if first_only and layer is model.encoder.layer[-1]:
+            first = layout.token_of_cell[:: layout.width]
+            tokens, mixed = tokens[first], mixed[first]
+        merge, widen, narrow = layer.attention.output, layer.intermediate, layer.output
+        tokens = merge.LayerNorm(tokens + dropout(linear(merge.dense, mixed), hidden_rate))
+        wide = widen.intermediate_act_fn(linear(widen.dense, tokens))
+        tokens = narrow.LayerNorm(tokens + dropout(linear(narrow.dense, wide), hidden_rate))
+    return tokens[:, None] if first_only else layout.unpack(tokens)[:, : ids.shape[1]]

@@ -1,0 +1,25 @@
+"""What a saved network's folder says of itself."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# An embedding; a linear head on pooled tokens; or the architecture's own classifier.
+Kind = Literal["embed", "classify", "cross"]
+Pooling = Literal["mean", "first", "last"]
+SPEC = "network.json"
+FINE_TUNED = "fine-tuned"
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    kind: Kind
+    origin: str
+    pad_id: int
+    longest_input: int
+    outputs: list[str]
+    pooling: Pooling = "mean"
+
+    @property
+    def is_published(self) -> bool:
+        """Whether its origin says all about its weights, so that its outputs can be cached under that name."""
+        return self.kind != "classify" and not self.origin.startswith(FINE_TUNED)

@@ -1,0 +1,113 @@
+"""A transformer and what sits on top of it, as one torch module."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoModelForTextEncoding
+
+from claimlab.networks.packed import can_pack, encode_packed
+from claimlab.networks.pretrained import converted_tokenizer, loading, longest_input, source_arguments
+from claimlab.networks.spec import SPEC, Kind, NetworkSpec, Pooling
+from claimlab.records import ClaimlabError
+from claimlab.storage import read_json, write_json
+
+HEAD = "head.safetensors"
+
+
+def encoder_family(model_type: str) -> Any:
+    # T5's whole model wants a decoder's input too.
+    return AutoModelForTextEncoding if model_type in ("t5", "mt5", "umt5") else AutoModel
+
+
+def _transformer(source: str, kind: Kind, fresh_outputs: int = 0, **arguments: Any) -> Any:
+    """With `fresh_outputs`, a cross-encoder gets an untrained head of that size, unless it has one that fits."""
+    config = AutoConfig.from_pretrained(source, **arguments)
+    if fresh_outputs:
+        arguments |= {"num_labels": fresh_outputs, "ignore_mismatched_sizes": True}
+    family = AutoModelForSequenceClassification if kind == "cross" else encoder_family(config.model_type)
+    transformer, loaded = family.from_pretrained(source, dtype=torch.float32, output_loading_info=True, **arguments)
+    # transformers fills what it cannot load with noise. Only a cross-encoder uses the pooler.
+    missing = sorted(key for key in loaded["missing_keys"] if kind == "cross" or not key.startswith("pooler."))
+    if fresh_outputs:
+        missing = [key for key in missing if key.startswith(transformer.base_model_prefix) and ".pooler." not in key]
+    if missing:
+        part = "trained classification head" if kind == "cross" else "weights for part of its encoder"
+        raise ClaimlabError(f"The model {source!r} has no {part}: {missing[0]} would be random. Choose another.")
+    return transformer
+
+
+def pretrained_parts(model: str, kind: Kind, fresh_outputs: int = 0) -> tuple[Any, Tokenizer]:
+    tokenizer = converted_tokenizer(model)
+    with loading(model):
+        return _transformer(model, kind, fresh_outputs, **source_arguments(model)), tokenizer
+
+
+class TextModel(nn.Module):
+    """Pooling gives an embedding, or logits through a `head`. A cross-encoder uses its own classifier."""
+
+    def __init__(
+        self, transformer: Any, kind: Kind, outputs: int = 0, packed: bool = True, pooling: Pooling = "mean"
+    ) -> None:
+        super().__init__()
+        self.transformer, self.kind, self.pooling = transformer, kind, pooling
+        self.packed = packed and can_pack(transformer.config)
+        if kind == "classify":
+            self.head = nn.Linear(transformer.config.hidden_size, outputs)
+
+    @property
+    def pad_id(self) -> int:
+        return self.transformer.config.pad_token_id or 0
+
+    def forward(self, ids: Tensor, mask: Tensor, types: Tensor) -> Tensor:
+        transformer = self.transformer
+        has_types = getattr(transformer.config, "type_vocab_size", 0) > 1
+        if self.packed and ids.device.type == "cpu":
+            base = transformer.base_model
+            first_only = self.kind == "cross" or self.pooling == "first"
+            states = encode_packed(base, ids, mask, types * has_types, first_only)
+            if self.kind == "cross":
+                return transformer.classifier(base.pooler(states) if base.pooler else states).float()
+        else:
+            output = transformer(input_ids=ids, attention_mask=mask, **({"token_type_ids": types} if has_types else {}))
+            if self.kind == "cross":
+                return output.logits.float()
+            states = output.last_hidden_state
+        with torch.autocast(ids.device.type, enabled=False):
+            pooled = self._pooled(states.float(), mask)
+            return self.head(pooled) if self.kind == "classify" else functional.normalize(pooled)
+
+    def _pooled(self, states: Tensor, mask: Tensor) -> Tensor:
+        if self.pooling == "first":
+            return states[:, 0]
+        if self.pooling == "last":
+            return (states * (mask.cumsum(1) == mask.sum(1, keepdim=True))[..., None] * mask[..., None]).sum(1)
+        return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+    def save(self, folder: Path, tokenizer: Tokenizer, origin: str) -> None:
+        self.transformer.config.name_or_path = ""
+        with loading(origin):
+            self.transformer.save_pretrained(folder)
+        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        if self.kind == "classify":
+            save_file(self.head.state_dict(), folder / HEAD)
+        names = self.transformer.config.id2label if self.kind == "cross" else {}
+        outputs = [names[index] for index in sorted(names)]
+        longest = longest_input(self.transformer.config.to_dict())
+        write_json(folder / SPEC, vars(NetworkSpec(self.kind, origin, self.pad_id, longest, outputs, self.pooling)))
+
+    @classmethod
+    def load(cls, folder: Path, packed: bool = True) -> Self:
+        spec = NetworkSpec(**read_json(folder / SPEC))
+        kind = spec.kind
+        with loading(str(folder)):
+            transformer = _transformer(str(folder), kind, trust_remote_code=False, use_safetensors=True)
+        head = load_file(folder / HEAD) if kind == "classify" else {"bias": torch.empty(0)}
+        model = cls(transformer, kind, len(head["bias"]), packed, spec.pooling)
+        if kind == "classify":
+            model.head.load_state_dict(head)
+        return model.eval()

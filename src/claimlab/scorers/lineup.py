@@ -1,0 +1,112 @@
+"""Which scorers a recipe has, and how each joins the decision."""
+
+from collections.abc import Mapping
+
+from claimlab import plugins
+from claimlab.networks.runtime import Runtime
+from claimlab.records import ClaimlabError, Task
+from claimlab.scorers import registry
+from claimlab.scorers.encoder import EncoderScorer
+from claimlab.scorers.knowledge import KnowledgeScorer
+from claimlab.scorers.linear import LinearScorer
+from claimlab.scorers.nli import NliScorer
+from claimlab.scorers.protocol import Scorer
+from claimlab.settings import AddedScorer, DecisionSettings, Recipe, Step
+
+# The scorers that have a section of the config to themselves, and train.
+SCORER_TYPES: dict[str, type[Scorer]] = {
+    "linear": LinearScorer,
+    "stacked": LinearScorer,
+    "encoder": EncoderScorer,
+    "reader": EncoderScorer,
+}
+
+
+def scorers_of(recipe: Recipe, runtime: Runtime) -> dict[str, Scorer]:
+    scorers: dict[str, Scorer] = {}
+    if recipe.linear.enabled:
+        scorers["linear"] = LinearScorer(recipe.linear, False, runtime)
+    if recipe.fusion.method == "stacked":
+        scorers["stacked"] = LinearScorer(recipe.linear, True, runtime)
+    if recipe.encoder.model:
+        scorers["encoder"] = EncoderScorer.of_recipe("encoder", recipe.encoder, recipe, runtime)
+    if recipe.reader.model:
+        scorers["reader"] = EncoderScorer.of_recipe("reader", recipe.reader, recipe, runtime)
+    if recipe.uses_nli:
+        scorers["nli"] = NliScorer(recipe.nli, runtime)
+    if recipe.knowledge.voter:
+        scorers["knowledge"] = KnowledgeScorer(recipe.knowledge.voter, runtime)
+    return scorers | {name: _added(name, one, recipe, runtime) for name, one in recipe.scorers.items() if one}
+
+
+def _added(name: str, entry: AddedScorer, recipe: Recipe, runtime: Runtime) -> Scorer:
+    key, own = f"scorers.{name}", entry.own
+    if plugins.TARGET in own:
+        try:
+            kind = registry.with_defaults(plugins.resolve(key, own))
+        except ClaimlabError as error:
+            raise ClaimlabError(str(error) if key in str(error) else f"{key}._target_: {error}") from None
+        own = plugins.arguments(key, own)
+    else:
+        wanted = own.pop("type", "stored" if "file" in own else "encoder")
+        if (found := registry.find(str(wanted))) is None:
+            raise ClaimlabError(
+                f"{key}.type={wanted} is neither built in nor an installed {registry.GROUP} entry point."
+            )
+        kind = found
+    try:
+        scorer = kind.from_settings(name, own, recipe, runtime)
+    except TypeError as error:
+        raise ClaimlabError(f"{key}: {kind.__name__} does not take these settings ({error}).") from error
+    if scorer.reads_evidence and not recipe.has_evidence:
+        raise ClaimlabError(f"{key} reads evidence, so it needs evidence.archive= or data.columns.evidence=.")
+    return scorer
+
+
+def added_steps(scorers: Mapping[str, Scorer], shares: Mapping[str, float | None], others: int) -> list[Step]:
+    """Steps after which each scorer has its share of the blend. Those with none split the rest with the `others`."""
+    blended = [name for name in shares if scorers[name].join == "mean"]
+    left = 1 - sum(shares[name] or 0 for name in blended)
+    equal = left / max(others + sum(shares[name] is None for name in blended), 1)
+    steps, later = [], 0.0
+    for name in reversed(list(shares)):
+        scorer, given = scorers[name], shares[name]
+        weight = 1.0 if given is None else given
+        if name in blended:
+            share = equal if given is None else given
+            weight, later = min(share / max(1 - later, 1e-9), 1), later + share
+        steps.append(Step(scorer=name, weight=weight, join=scorer.join, reads_evidence=scorer.reads_evidence))
+    return steps[::-1]
+
+
+def decision_settings(recipe: Recipe, task: Task, scorers: Mapping[str, Scorer]) -> DecisionSettings:
+    fusion = recipe.fusion
+    weights = {
+        "linear": 1.0,
+        "stacked": min(fusion.weight, 1),
+        "encoder": recipe.blend.weight,
+        "knowledge": recipe.knowledge.weight,
+        "reader": recipe.reader.weight,
+    }
+    steps = [
+        Step(scorer=name, weight=weight, reads_evidence=scorers[name].reads_evidence)
+        for name, weight in weights.items()
+        if name in scorers
+    ]
+    steps += added_steps(scorers, {name: one.weight for name, one in recipe.scorers.items() if one}, len(steps))
+    if "nli" in scorers:
+        is_product = fusion.method == "weighted"
+        steps.append(
+            Step(scorer="nli", weight=fusion.weight, join="product" if is_product else "feature", reads_evidence=True)
+        )
+    biased = task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
+    return DecisionSettings(
+        steps=steps,
+        learn_weights=recipe.blend.learn,
+        stacker_weight=fusion.weight if recipe.uses_nli and fusion.method == "stacker" else None,
+        fit_biases=biased,
+        threshold=recipe.blend.threshold,
+        voters=list(recipe.voters) if recipe.uses_voters else [],
+        gate=recipe.gate,
+        vote=recipe.vote,
+    )

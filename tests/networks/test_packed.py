@@ -1,0 +1,54 @@
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
+
+from claimlab.networks.packed import dropout
+from claimlab.networks.text_model import TextModel
+
+
+def model_and_batch(family, kind):
+    torch.manual_seed(0)
+    size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+    config = AutoConfig.for_model(family, vocab_size=50, initializer_range=0.2, **size)
+    transformer = (AutoModelForSequenceClassification if kind == "cross" else AutoModel).from_config(config)
+    model = TextModel(transformer, kind, 3).eval()
+    mask = (torch.arange(13) < torch.tensor([[5], [13], [1], [8]])).long()
+    ids = torch.where(mask.bool(), torch.randint(3, 50, mask.shape), model.pad_id)
+    return model, (ids, mask, torch.randint(0, 2, mask.shape) * mask)
+
+
+@pytest.mark.parametrize("kind", ["classify", "cross", "embed"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
+def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kind):
+    model, batch = model_and_batch(family, kind)
+    assert model.packed
+    results = []
+    for model.packed in (True, False):
+        model.zero_grad()
+        output = model(*batch)
+        output.sin().sum().backward()
+        gradients = {name: one.grad.clone() for name, one in model.named_parameters() if one.grad is not None}
+        with torch.inference_mode():
+            results.append((output.detach(), model(*batch), gradients))
+    torch.testing.assert_close(*results, atol=2e-5, rtol=1e-4)
+
+
+def test_bf16_stays_close_to_fp32():
+    model, batch = model_and_batch("bert", "classify")
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = model(*batch)
+    torch.testing.assert_close(rough, model(*batch), atol=0.05, rtol=0)
+
+
+def test_another_architecture_takes_the_general_path_and_ignores_padding():
+    model, (ids, mask, types) = model_and_batch("deberta-v2", "classify")
+    assert not model.packed
+    torch.testing.assert_close(model(ids, mask, types)[:1], model(ids[:1, :5], mask[:1, :5], types[:1, :5]))
+
+
+def test_dropout_drops_its_share_independently_and_keeps_the_mean():
+    torch.manual_seed(0)
+    kept = dropout(torch.ones(100_001, 4), 0.1)
+    assert (kept == 0).float().mean(dim=0).tolist() == pytest.approx([0.1] * 4, abs=0.004)
+    assert (kept[:, :2] == 0).all(dim=1).float().mean().item() == pytest.approx(0.01, abs=0.002)
+    assert kept.mean().item() == pytest.approx(1, abs=0.003)
