@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-NAMES = ("training", "prediction", "streaming", "scaling", "index", "retrieval", "label_errors", "false_alarms")
+NAMES = (
+    "training",
+    "prediction",
+    "streaming",
+    "scaling",
+    "index",
+    "retrieval",
+    "label_errors",
+    "false_alarms",
+    "domains",
+)
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}", flush=True)

@@ -7,7 +7,7 @@ from claimlab.evaluation.bootstrap import Labelled, share_with_interval
 from claimlab.evaluation.ranking import rank
 from claimlab.records import Task, softmax
 
-TASK, TRIALS, ROWS = Task(("a", "b", "c")), 1000, 1000
+TASK, TRIALS, ROWS = Task(("a", "b", "c")), 600, 400
 
 
 def answers(random, truth, skill):
@@ -34,7 +34,7 @@ def false_alarms(seeds=1, seed_spreads=(0, 0), groups=None, told_of_groups=True,
 row("one seed", "groups resampled", "groups ignored")
 for groups in (20, 120):
     row(f"{groups} uneven groups", false_alarms(groups=groups), false_alarms(groups=groups, told_of_groups=False))
-# A spread of 0.1 moves the score by about 0.02, a little more than the choice of rows does.
+# A spread of 0.1 moves the score by about 0.02, as the choice of rows does.
 CASES = {
     "seeds agree": {},
     "seeds differ as much as rows": {"seed_spreads": (0.1, 0.1)},

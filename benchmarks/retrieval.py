@@ -9,13 +9,19 @@ from claimlab.cache import Cache
 from claimlab.data.gold import read_gold
 from claimlab.evaluation.bootstrap import share_with_interval
 from claimlab.evaluation.retrieval import address, ndcg, recalled
+from claimlab.evidence.hybrid import retriever_class
 from claimlab.evidence.index import Index
 from claimlab.evidence.lexical import bm25_sentences
-from claimlab.evidence.retrieval import Retriever
 from claimlab.networks.runtime import Runtime
 from claimlab.settings import EvidenceSettings, RankingConstants, Recipe
 
-METHODS = {"subject": {"method": "subject"}, "bm25": {}, "rerank": {"reranker": "cross-encoder/ms-marco-MiniLM-L6-v2"}}
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+METHODS = {
+    "subject": {"method": "subject"},
+    "bm25": {},
+    "rerank": {"reranker": RERANKER},
+    "hybrid": {"method": "hybrid", "reranker": RERANKER, "candidates": 12},
+}
 
 
 def with_interval(values):
@@ -28,7 +34,7 @@ claims = held.take(np.flatnonzero([key in gold for key in held.ids]))
 row(f"evidence=, {len(claims)} claims", "recall@1", "recall@2", "recall@5", "ms per claim")
 for name, settings in METHODS.items():
     evidence = settings | {"archive": str(DATA / "contest/wiki_pages.csv")}
-    retriever = Retriever.build(EvidenceSettings(**evidence), Runtime())
+    retriever = retriever_class(settings.get("method", "bm25")).build(EvidenceSettings(**evidence), Runtime())
     seconds, found = timed(lambda retriever=retriever: retriever.search(claims.texts))
     cited = {key: [address(one.page, one.line) for one in some] for key, some in zip(claims.ids, found, strict=True)}
     recalls = (with_interval([float(recalled(cited[key], gold[key], k)) for key in cited]) for k in (1, 2, 5))

@@ -5,3 +5,8 @@ top_k: 5
 min_overlap: 0.65
 reranker: null
 candidates: 8
+# For evidence=hybrid:
+embedder: sentence-transformers/all-MiniLM-L6-v2
+embed: auto  # true embeds even a large archive whole, and false none
+min_similarity: 0.3
+second_hop: true

@@ -2,6 +2,7 @@
 # Reads the archive: a fine-tuned reader and a frozen NLI model, stacked on the claim-only blend.
 defaults:
   - override /encoder: nli_minilm
+  - override /evidence: hybrid
   - override /reader: nli_minilm
 encoder: {pooling: mean}
 reader: {pooling: mean}

@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 
 
 def load(
-    path: str | Path,
+    path: str | Path = "general",
     *,
     backend: "Backend" = "torch",
     archive: str | Path | None = None,
     cache: str | Path | None = None,
     scorers: Mapping[str, type] | None = None,
 ) -> "Model":
-    """Open a run's folder, its saved model or a Lightning checkpoint.
+    """Open a built-in model, a run's folder, its saved model or a Lightning checkpoint.
 
     `archive` replaces its archive. `scorers` gives the classes of your own scorers, where no entry point does.
     """

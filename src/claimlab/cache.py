@@ -52,6 +52,9 @@ class Cache:
                     write_json(scratch / SEAL, checksums(scratch))
         return folder
 
+    def has(self, kind: str, key: Any) -> bool:
+        return (self.folder / kind / digest(CODE_VERSION, key)).is_dir()
+
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Keeps `clear` away for a whole run, whose later stages need what the earlier ones made."""

@@ -16,8 +16,13 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
-def progress_bar(description: str, total: int | None, unit: str = "row", over: Iterable[Any] | None = None) -> tqdm:
-    """A bar with the time left. It shows only for work that lasts, and rarely when written to a log file."""
+def progress_bar(
+    description: str | None, total: int | None, unit: str = "row", over: Iterable[Any] | None = None
+) -> tqdm:
+    """A bar with the time left. It shows only for work that lasts, and rarely when written to a log file.
+
+    With no description there is no bar, as for a part of work that has its own.
+    """
     on_screen = sys.stderr.isatty()
     return tqdm(
         over,
@@ -29,5 +34,5 @@ def progress_bar(description: str, total: int | None, unit: str = "row", over: I
         mininterval=0.2 if on_screen else 20,
         maxinterval=20,
         smoothing=0.05,
-        disable=not log.isEnabledFor(logging.INFO),
+        disable=description is None or not log.isEnabledFor(logging.INFO),
     )

@@ -78,6 +78,27 @@ class Evidence:
     relevance: float = math.nan
     # An NLI model's probabilities of entailment, contradiction and neutral, once it has read the pair.
     stance: tuple[float, ...] | None = None
+    # The same for this sentence and others, read as one passage.
+    joint_stance: tuple[float, ...] | None = None
+    # Where a document has it: the file within the archive and, in a PDF, the page from 1.
+    file: str = ""
+    page_number: int | None = None
+    # An earlier sentence that says whom this one is about.
+    context: str = ""
+    # The cosine of its embedding and the claim's.
+    similarity: float = math.nan
+    # Whether the verdict rests on it.
+    decisive: bool = False
+
+    @property
+    def place(self) -> str:
+        if self.page_number:
+            return f"{self.file}, page {self.page_number}"
+        return f"{self.file}, sentence {self.line + 1}" if self.file else f"{self.page}, line {self.line}"
+
+    def as_json(self) -> dict[str, Any]:
+        source = {name: value for name in ("file", "page_number") if (value := getattr(self, name))}
+        return {"page": self.page, "line": self.line, "text": self.text, **source}
 
 
 @dataclass(frozen=True)
@@ -196,9 +217,18 @@ class Verdict:
     evidence: tuple[Evidence, ...] = ()
     votes: tuple[Vote, ...] = ()
 
+    def deciding_lines(self) -> dict[str, list[int]]:
+        lines: dict[str, list[int]] = {}
+        for found in self.evidence:
+            if found.decisive and found.line not in lines.get(found.page, ()):
+                lines.setdefault(found.page, []).append(found.line)
+        return lines
+
     def as_json(self) -> dict[str, Any]:
         row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes")}
-        row["evidence"] = [{"page": found.page, "line": found.line, "text": found.text} for found in self.evidence]
+        row["evidence"] = [found.as_json() for found in self.evidence]
+        # The deciding sentences come first, so their number says which they are.
+        row["decisive"] = sum(found.decisive for found in self.evidence)
         if self.votes:
             row["votes"] = [asdict(vote) for vote in self.votes]
         return row

@@ -8,8 +8,9 @@ from claimlab import ClaimlabError
 from claimlab.cache import Cache
 from claimlab.data.gold import read_gold
 from claimlab.evaluation.retrieval import address, ndcg, recalled
-from claimlab.evidence.archive import Page, read_pages
+from claimlab.evidence.archive import read_pages
 from claimlab.evidence.index import Index
+from claimlab.evidence.page import Page
 from claimlab.evidence.retrieval import Retriever
 from claimlab.evidence.titles import subject_key
 from claimlab.settings import EvidenceSettings
@@ -52,7 +53,7 @@ def test_plain_texts_are_split_into_sentences(tmp_path):
     (tmp_path / "texts/Ada_Ek.txt").write_text(text, encoding="utf-8-sig")
     (tmp_path / "table.csv").write_text(f"Title;Text\nAda Ek;{text}\nAda Ek;She sings.\n")
     (tmp_path / "corpus.jsonl").write_text(json.dumps({"doc_id": 7, "title": "Ek", "abstract": ["One.", "Two."]}))
-    assert list(read_pages(tmp_path / "texts")) == [Page("Ada_Ek", "Ada Ek", sentences)]
+    assert list(read_pages(tmp_path / "texts")) == [Page("Ada_Ek", "Ada Ek", sentences, "Ada_Ek.txt")]
     assert [page.sentences for page in read_pages(tmp_path / "table.csv")] == [sentences, [(2, "She sings.")]]
     assert list(read_pages(tmp_path / "corpus.jsonl")) == [Page("7", "Ek", [(0, "One."), (1, "Two.")])]
 

@@ -1,10 +1,14 @@
+from collections import Counter
+from pathlib import Path
+
 from pydantic import Field
 
 from claimlab.cli.options import ModelOptions, UserPath, parse, refuse_overwriting
 from claimlab.cli.streams import rows_to
-from claimlab.data.files import read_text
 from claimlab.data.predictions import write_json_lines
-from claimlab.model.article import check_article
+from claimlab.evidence.documents.reading import read_document
+from claimlab.model.article import article_text, check_article
+from claimlab.model.built_in import DEFAULT
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.pages import write_page
@@ -16,11 +20,13 @@ class TextOptions(Settings):
 
 
 class Options(ModelOptions):
-    """claimlab check worthy=RUN verifier=RUN input=article.txt output=article.html"""
+    """claimlab check input=article.docx evidence.archive=docs/ output=article.html"""
 
-    worthy: UserPath = Field(description="a run trained with task=checkworthy")
-    verifier: UserPath = Field(description="a verification run, trained with an archive")
-    input: UserPath = Field(description="an article or transcript, as plain text")
+    worthy: UserPath | None = Field(
+        default=None, description="a task=checkworthy run; without one, every statement is checked"
+    )
+    verifier: UserPath = Field(default=Path(DEFAULT), description="a verification run, general or general-multilingual")
+    input: UserPath = Field(description="an article, as PDF, Word, HTML, Markdown or text")
     output: UserPath | None = Field(default=None, description=".html or .jsonl; JSON Lines on standard output if unset")
     threshold: float | None = Field(
         default=None, ge=0, le=1, description="check sentences at least this worthy; 0 checks all"
@@ -35,12 +41,21 @@ def main(arguments: list[str]) -> None:
     if output and output.suffix.lower() not in (".html", ".htm", ".jsonl"):
         raise ClaimlabError(f"{output}: end the name in .html or .jsonl.")
     refuse_overwriting(output, options.input)
-    text = read_text(options.input, options.data.encoding)
-    worthy, verifier = options.load(options.worthy, with_changes=False), options.load(options.verifier)
-    sentences = check_article(text, worthy, verifier, options.language, options.threshold)
+    if options.threshold and not options.worthy:
+        raise ClaimlabError("threshold= needs a check-worthiness model. Give worthy=RUN.")
+    document = read_document(options.input, options.data.encoding)
+    for remark in document.remarks:
+        log.warning("%s: %s", options.input, remark)
+    worthy = options.load(options.worthy, with_changes=False) if options.worthy else None
+    verifier = options.load(options.verifier)
+    sentences = check_article(document.blocks, worthy, verifier, options.language, options.threshold)
     if output and output.suffix.lower() != ".jsonl":
-        write_page(output, "article", title=options.input.name, text=text, sentences=sentences, task=verifier.task)
+        skipped = verifier.retriever.index.facts.get("skipped", []) if verifier.retriever.index else []
+        page = {"text": article_text(document.blocks), "sentences": sentences, "remarks": document.remarks + skipped}
+        write_page(output, "article", title=options.input.name, task=verifier.task, is_ranked=bool(worthy), **page)
     else:
         with rows_to(output) as file:
             write_json_lines(file, sentences)
-    log.info("%d of %d sentences were worth checking.", sum(one["checked"] for one in sentences), len(sentences))
+    labels = Counter(one["label"] for one in sentences if one["checked"])
+    counts = ", ".join(f"{count} {label}" for label, count in labels.most_common()) or "none"
+    log.info("%d of %d sentences were checked: %s.", labels.total(), len(sentences), counts)

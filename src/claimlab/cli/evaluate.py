@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from pydantic import Field
 
 from claimlab.cli.options import (
@@ -10,6 +12,7 @@ from claimlab.cli.options import (
     refuse_overwriting,
 )
 from claimlab.experiments.evaluation import evaluate
+from claimlab.model.built_in import DEFAULT
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
 from claimlab.storage import write_json
@@ -18,7 +21,9 @@ from claimlab.storage import write_json
 class Options(ModelOptions):
     """claimlab evaluate ckpt=RUN input=labelled.csv"""
 
-    ckpt: UserPath = Field(description="a run's folder, its saved model, or a Lightning .ckpt")
+    ckpt: UserPath = Field(
+        default=Path(DEFAULT), description="a run, a saved model, a .ckpt, general or general-multilingual"
+    )
     input: UserPath = Field(description="labelled claims; FEVER's own files bring their gold evidence")
     gold: UserPath | None = Field(default=None, description="gold evidence by id, as JSON Lines")
     output: UserPath | None = Field(default=None, description="also write the figures here, as JSON")

@@ -43,6 +43,10 @@ class ArchiveOptions(Settings):
     encoding: Encoding | None = Field(default=None, description="its encoding, if it is not UTF-8")
 
 
+class SearchOptions(ArchiveOptions):
+    embed: bool | None = Field(default=None, description="true embeds even a large archive whole, and false none")
+
+
 class HardwareOptions(Settings):
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = Field(
         default="auto", description="auto, cpu, cuda or mps"
@@ -89,7 +93,7 @@ class LoadOptions(CommonOptions):
 
 class ModelOptions(LoadOptions):
     backend: Backend = Field(default="torch", description="torch, onnx or onnx-int8")
-    evidence: ArchiveOptions = ArchiveOptions()
+    evidence: SearchOptions = SearchOptions()
     trainer: HardwareOptions = HardwareOptions()
     voters: dict[str, Any] = Field(default={}, description="change a voter, as in voters.NAME.base_url=URL")
     ask: dict[str, Any] = Field(default={}, description="ask.concurrency, ask.max_calls or ask.dry_run")
@@ -108,7 +112,9 @@ class ModelOptions(LoadOptions):
 def _described(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:
     for name, field in kind.model_fields.items():
         if field.description:
-            default = "" if field.is_required() or not isinstance(field.default, str | int | float) else field.default
+            default = (
+                "" if field.is_required() or not isinstance(field.default, str | int | float | Path) else field.default
+            )
             yield f"  {f'{prefix}{name}={default}':<26} {field.description}"
         elif isinstance(field.default, BaseModel):
             yield from _described(type(field.default), f"{prefix}{name}.")

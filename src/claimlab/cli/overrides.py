@@ -9,7 +9,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 _OPTIONAL_GROUPS = ("experiment", "published", "scorers", "voters")
 _FOLDERS = ("out", "cache")
 _LITERAL = re.compile(
-    r"out|cache|name|init|.*\.prefix|data\.(train|test|validation|url|sheet|columns\.\w+)|evidence\.(archive|reranker)|linear\.embedding"
+    r"out|cache|name|init|.*\.prefix|data\.(train|test|validation|url|sheet|columns\.\w+)|evidence\.(archive|reranker|embedder)|linear\.embedding"
     r"|ask\.template|distill\.teacher|task\.positive|logger\.(project|entity|group|name)|.*\.(model|file|base_url)"
 )
 # These take keys that the config does not list, so Hydra's "+" is added for the user.

@@ -7,23 +7,28 @@ from claimlab.cli.options import FileOptions, ModelOptions, UserPath, parse, ref
 from claimlab.cli.streams import rows_to
 from claimlab.data.claims import count_claims, stream_claims
 from claimlab.data.predictions import Format, choose_format, write_verdicts
+from claimlab.model.built_in import DEFAULT
 from claimlab.model.model import Model
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, Verdict
 from claimlab.settings import DataSettings
 
 ROWS_PER_CHUNK = 4096
+# Reading takes most of a second a claim, so its rows are written sooner.
+ROWS_PER_READING = 64
 
 
 class Options(ModelOptions):
     """claimlab predict ckpt=RUN input=claims.csv output=predictions.csv
-    claimlab predict ckpt=RUN text="Paris is not in France." """
+    claimlab predict evidence.archive=docs/ text="The port opened in 1950." """
 
-    ckpt: UserPath = Field(description="a run's folder, its saved model, or a Lightning .ckpt")
+    ckpt: UserPath = Field(
+        default=Path(DEFAULT), description="a run, a saved model, a .ckpt, general or general-multilingual"
+    )
     input: UserPath | None = Field(default=None, description="CSV, TSV, a workbook, JSON or Parquet")
     text: str | None = Field(default=None, description="one claim, in place of input")
     output: UserPath | None = Field(default=None, description=".csv, .tsv or .jsonl; standard output if unset")
-    format: Format = Field(default="auto", description="auto, csv, tsv, jsonl, contest, checkthat or fever")
+    format: Format = Field(default="auto", description="auto, csv, tsv, jsonl, contest, checkthat, fever or scifact")
     subtask: str = Field(default="1", description="subtaskID, for format=contest")
     run_id: str = Field(default="claimlab", description="run_id, for format=checkthat")
     data: FileOptions = FileOptions()
@@ -33,7 +38,8 @@ def _answer_file(model: Model, path: Path, data: DataSettings, counting_calls: b
     # A first pass finds a bad row before any work is spent, and gives the bar its end.
     total = count_claims(path, data)
     with progress_bar("predicting", total) as bar:
-        for claims in stream_claims(path, data, total if counting_calls else ROWS_PER_CHUNK):
+        size = ROWS_PER_READING if model.needs_evidence else ROWS_PER_CHUNK
+        for claims in stream_claims(path, data, total if counting_calls else size):
             yield from model.decide(model.consider(claims))
             bar.update(len(claims))
 

@@ -10,6 +10,10 @@ from claimlab.records import ClaimlabError
 LINES_SEARCHED_FOR_HEADER = 50
 
 
+class MissingColumn(ClaimlabError):
+    pass
+
+
 @dataclass(frozen=True)
 class Column:
     """A column to find, by the first of `names` that the file has. `cure` says how to name another."""
@@ -75,7 +79,7 @@ class Wanted:
             alike = [at for at, name in enumerate(header) if at not in found.values() and _has_word(name, column.words)]
             if not has_names or len(alike) != 1:
                 has = ", ".join(repr(name[:30]) for name in header[:12])
-                raise ClaimlabError(
+                raise MissingColumn(
                     f"{place} has no {role} column: none of {has} is {' or '.join(map(repr, column.names[:4]))}. "
                     f"{column.cure or 'Add a header row that names it.'}"
                 )

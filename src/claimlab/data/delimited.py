@@ -1,6 +1,7 @@
 """Rows of a CSV or TSV file."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, TextIO
 
 from claimlab.data.columns import LINES_SEARCHED_FOR_HEADER, Candidate, Row, Wanted
 from claimlab.data.files import kind_of
+from claimlab.records import ClaimlabError
 from claimlab.settings import FileLayout
 
 SEPARATORS = (",", "\t", ";", "|")
@@ -60,6 +62,22 @@ def delimited_rows(path: Path, file: TextIO, wanted: Wanted, layout: FileLayout)
         if spanned > 1 or not cells:
             cure += " If this file quotes nothing, give data.quotes=false."
         yield Row(line, fault=f"{fault}{reach}. {cure}", lines_spanned=spanned)
+
+
+def delimited_grid(path: Path, file: TextIO) -> list[list[str]]:
+    """With no column to look for, the separator is the one that splits most lines alike."""
+    start = list(islice(iter(file.readline, ""), LINES_SEARCHED_FOR_HEADER))
+
+    def regularity(separator: str) -> tuple[int, int]:
+        widths = Counter(len(cells) for cells in csv.reader(start, delimiter=separator) if len(cells) > 1)
+        return max(((lines, width) for width, lines in widths.items()), default=(0, 0))
+
+    file.seek(0)
+    csv.field_size_limit(MAX_FIELD_CHARACTERS)
+    try:
+        return list(csv.reader(file, delimiter=max(SEPARATORS, key=regularity), strict=True))
+    except csv.Error as error:
+        raise ClaimlabError(f"{path}: a quoted field is broken ({error}). Save the file again.") from None
 
 
 def _shape_fault(cells: list[str], header: list[str], separator: str) -> str | None:

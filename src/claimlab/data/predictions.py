@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
-from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Task, Verdict
+from claimlab.records import REFUTES, SUPPORTS, VERIFICATION_LABELS, ClaimlabError, Task, Verdict
 
-Format = Literal["auto", "csv", "tsv", "jsonl", "contest", "checkthat", "fever"]
+Format = Literal["auto", "csv", "tsv", "jsonl", "contest", "checkthat", "fever", "scifact"]
 _BY_EXTENSION: dict[str, Format] = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?!\d+(\.\d+)?$)")
 
@@ -24,9 +24,9 @@ def choose_format(output: Path | None, wanted: Format, task: Task) -> Format:
     labels = ", ".join(task.labels)
     if wanted == "checkthat" and not set(task.labels) <= {"Yes", "No"}:
         raise ClaimlabError(f"format=checkthat takes the labels No, Yes, and this model has {labels}.")
-    if wanted == "fever" and not task.has_stances:
+    if wanted in ("fever", "scifact") and not task.has_stances:
         raise ClaimlabError(
-            f"format=fever takes the labels {', '.join(VERIFICATION_LABELS)}, and this model has {labels}. "
+            f"format={wanted} takes the labels {', '.join(VERIFICATION_LABELS)}, and this model has {labels}. "
             "Train it with task.label_map."
         )
     if output and output.is_dir():
@@ -44,9 +44,19 @@ def table_row(verdict: Verdict) -> dict[str, Any]:
     return start | probabilities | {"basis": verdict.basis, "text": verdict.text}
 
 
+def _as_number(row_id: str) -> int | str:
+    return int(row_id) if re.fullmatch(r"0|[1-9][0-9]{0,30}", row_id) else row_id
+
+
+def _scifact_row(verdict: Verdict, task: Task) -> dict[str, Any]:
+    label = {SUPPORTS: "SUPPORT", REFUTES: "CONTRADICT"}.get(task.stance(verdict.label) or "")
+    abstracts = {page: {"label": label, "sentences": lines} for page, lines in verdict.deciding_lines().items()}
+    return {"id": _as_number(verdict.id), "evidence": abstracts if label else {}}
+
+
 def _fever_row(verdict: Verdict, task: Task) -> dict[str, Any]:
     return {
-        "id": int(verdict.id) if re.fullmatch(r"0|[1-9][0-9]{0,30}", verdict.id) else verdict.id,
+        "id": _as_number(verdict.id),
         "predicted_label": task.stance(verdict.label),
         # FEVER's scorer compares page names exactly, and its gold names are in NFD.
         "predicted_evidence": [[unicodedata.normalize("NFD", found.page), found.line] for found in verdict.evidence],
@@ -76,6 +86,8 @@ def write_verdicts(
         write_table(file, ({"id": v.id, "class_label": v.label, "run_id": run_id} for v in verdicts), "\t", False)
     elif form == "fever":
         write_json_lines(file, (_fever_row(verdict, task) for verdict in verdicts))
+    elif form == "scifact":
+        write_json_lines(file, (_scifact_row(verdict, task) for verdict in verdicts))
     elif form == "jsonl":
         write_json_lines(file, map(Verdict.as_json, verdicts))
     else:

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_biases
+from claimlab.decision.citing import CITED_SENTENCES, cited
 from claimlab.decision.combine import combine, fit_weights, reweighted
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
 from claimlab.records import NOT_ENOUGH_INFO, Basis, Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
 from claimlab.settings import DecisionSettings, Step
 
-CITED_SENTENCES = 5
 # Gives each claim the votes of every voter, in one order.
 Ask = Callable[[Claims], list[tuple[Vote, ...]]]
 
@@ -137,19 +137,21 @@ class Decision:
         poll = self.poll(case, scores)
         voted, chosen = poll.sent & gated, self.rule.apply(self.task, poll).tolist()
         probabilities = np.where(voted[:, None], self.rule.shares(self.task, poll), scores.probabilities).tolist()
-        return [
-            Verdict(
-                id=case.claims.ids[row],
-                text=case.claims.texts[row],
-                label=labels[chosen[row]],
-                confidence=probabilities[row][chosen[row]],
-                probabilities=dict(zip(labels, probabilities[row], strict=True)),
-                basis=_basis(voted[row], scores.scored[row], from_evidence[row]),
-                evidence=found[:CITED_SENTENCES],
-                votes=case.votes[row] if case.votes and gated[row] else (),
+        read = max((step.sentences or CITED_SENTENCES for step in self.steps if step.reads_evidence), default=0)
+        verdicts = []
+        for row, found in enumerate(case.claims.found):
+            label, basis = labels[chosen[row]], _basis(voted[row], scores.scored[row], from_evidence[row])
+            stance, shares = self.task.stance(label), dict(zip(labels, probabilities[row], strict=True))
+            if basis == "nothing" and stance == NOT_ENOUGH_INFO:
+                shares = {name: float(name == label) for name in labels}  # That is what the label means.
+            evidence = cited(found, stance, read if basis == "evidence" else 0)
+            votes = case.votes[row] if case.votes and gated[row] else ()
+            verdicts.append(
+                Verdict(
+                    case.claims.ids[row], case.claims.texts[row], label, shares[label], shares, basis, evidence, votes
+                )
             )
-            for row, found in enumerate(case.claims.found)
-        ]
+        return verdicts
 
 
 def _basis(voted: bool, scored: bool, read_evidence: bool) -> Basis:

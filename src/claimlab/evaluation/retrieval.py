@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 from claimlab.records import NOT_ENOUGH_INFO, Task, Verdict
@@ -9,7 +10,13 @@ from claimlab.records import NOT_ENOUGH_INFO, Task, Verdict
 Address = tuple[str, int]
 # Any one set is enough, and a set counts only when whole.
 GoldSets = list[set[Address]]
-FEVER_SENTENCES = 5
+FEVER_SENTENCES, SCIFACT_SENTENCES = 5, 3
+SCIFACT_MEASURES = (
+    "abstract, label only",
+    "abstract, label and rationale",
+    "sentence, selection only",
+    "sentence, selection and label",
+)
 
 
 def address(page: str, line: int) -> Address:
@@ -41,3 +48,30 @@ def fever_figures(
         "evidence_recall": sum(backed) / max(sum(map(bool, gold)), 1),
         "fever_score": sum(earned) / len(earned),
     }
+
+
+def scifact_results(
+    task: Task, verdicts: Sequence[Verdict], truth: Sequence[str], gold: Sequence[GoldSets]
+) -> dict[str, dict[str, float]]:
+    """SciFact's four measures, of the deciding sentences. A sentence counts only if its whole gold set is there."""
+    right: Counter[str] = Counter()
+    given: Counter[str] = Counter()
+    wanted: Counter[str] = Counter()
+    for verdict, label, sets in zip(verdicts, truth, gold, strict=True):
+        pages = {page for one in sets for page, _ in one}
+        wanted.update(abstract=len(pages), sentence=len(set().union(*sets)))
+        asserted = verdict.deciding_lines() if task.stance(verdict.label) != NOT_ENOUGH_INFO else {}
+        for page, lines in asserted.items():
+            cited, agrees = [address(page, line) for line in lines], verdict.label == label and page in pages
+            selected = len(set().union(*(one for one in sets if one <= set(cited))))
+            given.update(abstract=1, sentence=len(lines))
+            right["abstract, label only"] += agrees
+            right["abstract, label and rationale"] += agrees and recalled(cited, sets, SCIFACT_SENTENCES)
+            right["sentence, selection only"] += selected
+            right["sentence, selection and label"] += agrees * selected
+    results = {}
+    for name in SCIFACT_MEASURES:
+        predicted, true = given[name.partition(",")[0]], wanted[name.partition(",")[0]]
+        shares = right[name] / max(predicted, 1), right[name] / max(true, 1), 2 * right[name] / max(predicted + true, 1)
+        results[name] = dict(zip(("precision", "recall", "f1"), shares, strict=True))
+    return results

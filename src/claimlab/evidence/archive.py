@@ -1,20 +1,30 @@
-"""Pages from an archive: FEVER's CSV or JSON Lines, SciFact's corpus, or a table or folder of titled texts."""
+"""Pages from an archive: FEVER's CSV or JSON Lines, SciFact's corpus, a table of titled texts, or documents."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from claimlab.data.columns import Column, Wanted
-from claimlab.data.files import kind_of, read_text
-from claimlab.data.tables import TABLES, as_text, read_rows
+from claimlab.cache import Cache
+from claimlab.data.columns import Column, MissingColumn, Row, Wanted
+from claimlab.data.files import kind_of
+from claimlab.data.tables import TABLES, WORKBOOKS, as_text, read_rows
+from claimlab.evidence.documents.blocks import Block, Unreadable
+from claimlab.evidence.documents.pages import document_pages
+from claimlab.evidence.documents.reading import DOCUMENTS, Document, read_document, read_spreadsheet
+from claimlab.evidence.page import Page
+from claimlab.evidence.sentences import split_sentences
 from claimlab.evidence.titles import unescape
+from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.settings import FileLayout
+from claimlab.storage import file_digest
 
-TEXTS = (".txt", ".md")
+# Raise this whenever the same files would give other pages or sentences.
+READER_VERSION = 3
 COLUMNS = {
     "id": Column(("id", "doc_id", "page_id", "page", "_id", "title", "name"), True, "Call it id or title."),
     "title": Column(("title", "name")),
@@ -24,16 +34,8 @@ COLUMNS = {
 _NUMBERED = re.compile(r"(\d+)(?:\t([^\t]*)|\s*$)")
 
 
-@dataclass(frozen=True)
-class Page:
-    id: str
-    title: str
-    # Each sentence with the archive's own line number.
-    sentences: list[tuple[int, str]]
-
-
 def _is_read(path: Path) -> bool:
-    return kind_of(path) in TABLES + TEXTS
+    return kind_of(path) in TABLES + DOCUMENTS
 
 
 def _visible_files(folder: Path) -> list[Path]:
@@ -51,7 +53,7 @@ def archive_files(archive: Path) -> list[Path]:
     if files := list(filter(_is_read, _visible_files(archive))):
         return files
     unread = unread_files_remark(archive) or ""
-    raise ClaimlabError(f"The folder {archive} holds no archive files ({', '.join(TABLES + TEXTS)}). {unread}")
+    raise ClaimlabError(f"The folder {archive} holds no archive files ({', '.join(TABLES + DOCUMENTS)}). {unread}")
 
 
 def unread_files_remark(archive: Path) -> str | None:
@@ -63,54 +65,103 @@ def unread_files_remark(archive: Path) -> str | None:
     )
 
 
-class _PageNames:
-    """Gives different pages different ids, where their rows happen to share one."""
+def archive_key(archive: Path, encoding: str | None) -> list[Any]:
+    """Changes whenever the archive would give other pages. It also names the files that are passed over."""
+    files = [[path.relative_to(archive).as_posix(), path.name, file_digest(path)] for path in archive_files(archive)]
+    if unread := unread_files_remark(archive):
+        log.warning("%s", unread)
+    return [files, encoding, READER_VERSION]
+
+
+def read_pages(
+    archive: Path, encoding: str | None = None, cache: Cache | None = None, skipped: list[str] | None = None
+) -> Iterator[Page]:
+    """Every page, empty ones too. A folder's unreadable files are passed over, and told to `skipped`."""
+    tables, skipped = _TableReader(), [] if skipped is None else skipped
+    for file in archive_files(archive):
+        name = file.relative_to(archive).as_posix() if archive.is_dir() else file.name
+        try:
+            if kind_of(file) in DOCUMENTS:
+                document = _document(file, encoding, cache)
+            elif (rows := _rows_of_texts(file, encoding, archive.is_dir())) is not None:
+                yield from tables.pages(file, name, rows)
+                continue
+            else:
+                document = _spreadsheet(file, encoding)
+        except Unreadable as error:
+            if not archive.is_dir():
+                raise
+            skipped.append(f"Skipped {str(error).replace(str(file), name)}")
+            continue
+        skipped += [f"{name}: {remark}" for remark in document.remarks]
+        without_gz = name[:-3] if file.suffix.lower() == ".gz" else name
+        stem = without_gz.rpartition(".")[0]
+        page_id = stem if kind_of(file) in (".txt", ".md") else without_gz
+        yield from document_pages(document.blocks, page_id, stem.rpartition("/")[2].replace("_", " "), name)
+
+
+def _document(file: Path, encoding: str | None, cache: Cache | None) -> Document:
+    if cache is None or kind_of(file) not in (".pdf", ".docx"):
+        return read_document(file, encoding)
+    # These are slow to parse, so a folder in which one file has changed does not parse the rest again.
+    items = cache.items(["documents", READER_VERSION])
+    [saved] = items.complete([file_digest(file)], lambda _: [[asdict(read_document(file, encoding))]])
+    return Document([Block(**block) for block in saved["blocks"]], saved["remarks"])
+
+
+def _rows_of_texts(file: Path, encoding: str | None, in_folder: bool) -> Iterator[Row] | None:
+    """None for a spreadsheet in a folder that holds no titled texts."""
+    rows = read_rows(file, Wanted(COLUMNS), FileLayout(encoding=encoding))
+    try:
+        return chain(list(islice(rows, 1)), rows)
+    except ClaimlabError as error:
+        if in_folder and isinstance(error, MissingColumn) and kind_of(file) in (".csv", ".tsv", *WORKBOOKS):
+            return None
+        raise Unreadable(str(error)) from None
+
+
+def _spreadsheet(file: Path, encoding: str | None) -> Document:
+    try:
+        return read_spreadsheet(file, encoding)
+    except ClaimlabError as error:
+        raise Unreadable(str(error)) from None
+
+
+class _TableReader:
+    """Rows that share an id and a title are parts of one page, and their lines count on."""
 
     def __init__(self) -> None:
+        self.next_line: Counter[str] = Counter()
         self.first_owner: dict[str, str] = {}
 
-    def unique(self, page_id: str, owner: str | None) -> str:
-        if owner is None or self.first_owner.setdefault(page_id, owner) == owner:
-            return page_id
-        return f"{page_id} ({owner})"
+    def _page_id(self, cells: dict[str, Any], file_name: str) -> str:
+        """Different pages get different ids, where their rows happen to share one."""
+        given, title = as_text(cells["id"]).strip(), as_text(cells.get("title")).strip()
+        # An id that is a name is the title. A bare number means something only within its file.
+        is_row_number = given.isdecimal() and "title" not in cells and "lines" not in cells
+        owner = title or (file_name if is_row_number else None)
+        if not given or owner is None or self.first_owner.setdefault(given, owner) == owner:
+            return given
+        return f"{given} ({owner})"
 
-
-def read_pages(archive: Path, encoding: str | None = None) -> Iterator[Page]:
-    """Every page, empty ones too. Rows that share an id and a title are parts of one page, and their lines count on."""
-    next_line: Counter[str] = Counter()
-    names = _PageNames()
-    for file in archive_files(archive):
-        file_name = file.relative_to(archive).as_posix()
-        for place, cells in _records(file, archive, encoding):
-            given_id, title = as_text(cells["id"]).strip(), as_text(cells.get("title")).strip()
-            # An id that is a name is the title. A bare number means something only within its file.
-            owner = title or (
-                file_name if given_id.isdecimal() and "title" not in cells and "lines" not in cells else None
-            )
-            page_id = names.unique(given_id, owner) if given_id else ""
+    def pages(self, file: Path, file_name: str, rows: Iterator[Row]) -> Iterator[Page]:
+        for row in rows:
+            place, cells = f"{file}, line {row.line}", row.cells
+            if row.fault:
+                raise ClaimlabError(f"{place}: {row.fault}")
+            page_id = self._page_id(cells, file_name)
             sentences = [
-                (line, " ".join(unescape(text).split())) for line, text in _numbered(cells, next_line[page_id])
+                (line, " ".join(unescape(text).split())) for line, text in _numbered(cells, self.next_line[page_id])
             ]
             sentences = [(line, text) for line, text in sentences if text]
             if sentences and not page_id:
                 raise ClaimlabError(f"{place}: the page has text and no id or title. Give it one.")
-            if sentences and sentences[0][0] < next_line[page_id]:
+            if sentences and sentences[0][0] < self.next_line[page_id]:
                 raise ClaimlabError(f"{place}: the page {page_id!r} is in the archive twice. Remove one.")
             if sentences:
-                next_line[page_id] = sentences[-1][0] + 1
-            yield Page(page_id, unescape(title or given_id.replace("_", " ")).strip(), sentences)
-
-
-def _records(file: Path, archive: Path, encoding: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    if kind_of(file) in TEXTS:
-        stem = Path(file.stem).stem if file.suffix.lower() == ".gz" else file.stem
-        name = (file.parent.relative_to(archive) / stem).as_posix() if archive.is_dir() else stem
-        yield str(file), {"id": name, "title": stem.replace("_", " "), "text": read_text(file, encoding)}
-        return
-    for row in read_rows(file, Wanted(COLUMNS), FileLayout(encoding=encoding)):
-        if row.fault:
-            raise ClaimlabError(f"{file}, line {row.line}: {row.fault}")
-        yield f"{file}, line {row.line}", row.cells
+                self.next_line[page_id] = sentences[-1][0] + 1
+            title = as_text(cells.get("title")).strip() or as_text(cells["id"]).replace("_", " ")
+            yield Page(page_id, unescape(title).strip(), sentences)
 
 
 def _numbered(cells: dict[str, Any], first_line: int) -> list[tuple[int, str]]:
@@ -125,7 +176,5 @@ def _numbered(cells: dict[str, Any], first_line: int) -> list[tuple[int, str]]:
                 numbered[-1] = (numbered[-1][0], numbered[-1][1] + " " + line.split("\t")[0])
         return numbered
     if not isinstance(text, list):
-        from claimlab.evidence.sentences import split_sentences
-
         text = split_sentences(str(text))
     return list(enumerate(map(str, text), first_line))

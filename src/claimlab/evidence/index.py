@@ -4,26 +4,27 @@ import json
 import math
 import os
 import tempfile
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import tantivy
 from tantivy import Filter, Occur, Query
 
 from claimlab.cache import Cache
-from claimlab.evidence.archive import Page, archive_files, read_pages, unread_files_remark
+from claimlab.evidence.archive import archive_key, read_pages
+from claimlab.evidence.page import Page
 from claimlab.evidence.titles import subject_key, title_key
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError
-from claimlab.storage import file_digest, link_file, read_json, write_json
+from claimlab.storage import link_file, read_json, write_json
 
 FACTS = "archive.json"
-# Raise this whenever the same files would give other pages or sentences.
-READER_VERSION = 2
 WRITER_BYTES = 400_000_000
 MAX_QUERY_TERMS = 64
 MAX_PAGES_PER_TITLE = 20
+Describe = Callable[[int, Page], tuple[list[str], str]]
 
 
 @cache
@@ -34,9 +35,10 @@ def analyzer() -> tantivy.TextAnalyzer:
     return builder.build()
 
 
-def build_index(archive: Path, folder: Path, encoding: str | None = None) -> None:
+def write_index(archive: Path, folder: Path, pages: Iterable[Page], describe: Describe, skipped: list[str]) -> None:
+    """`describe` gives a page's keys and its searchable text. Reading `pages` fills `skipped`."""
     schema = tantivy.SchemaBuilder()
-    schema.add_text_field("key", tokenizer_name="raw", index_option="basic")
+    schema.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")
     schema.add_text_field("body", tokenizer_name="terms", index_option="freq")
     schema.add_bytes_field("page", stored=True, indexed=False)
     index = tantivy.Index(schema.build(), str(folder))
@@ -44,21 +46,28 @@ def build_index(archive: Path, folder: Path, encoding: str | None = None) -> Non
     # One thread keeps pages in the archive's order, which settles ties the same way every time.
     writer = index.writer(WRITER_BYTES, num_threads=1)
     counts = {"pages": 0, "sentences": 0, "empty_pages": 0}
-    for page in progress_bar("indexing", None, "page", read_pages(archive, encoding)):
+    for page in progress_bar("indexing", None, "page", pages):
+        if page.sentences:
+            keys, body = describe(counts["pages"], page)
+            stored = json.dumps(list(vars(page).values())).encode()
+            writer.add_document(tantivy.Document(key=keys, body=body, page=stored))
         counts["pages" if page.sentences else "empty_pages"] += 1
         counts["sentences"] += len(page.sentences)
-        if page.sentences:
-            document = tantivy.Document()
-            document.add_text("key", title_key(page.title))
-            document.add_text("body", " ".join([page.title, *(text for _, text in page.sentences)]))
-            document.add_bytes("page", json.dumps([page.id, page.title, page.sentences]).encode())
-            writer.add_document(document)
     if not counts["pages"]:
-        raise ClaimlabError(f"The archive {archive} has no page with any text.")
+        raise ClaimlabError(f"The archive {archive} has no page with any text. {' '.join(skipped[:10])}")
     writer.commit()
     writer.wait_merging_threads()
-    write_json(folder / FACTS, counts)
-    log.info("Indexed %(pages)d pages with %(sentences)d sentences. Skipped %(empty_pages)d empty pages.", counts)
+    write_json(folder / FACTS, counts | ({"skipped": skipped} if skipped else {}))
+    log.info("Indexed %(sentences)d sentences. Skipped %(empty_pages)d empty pages.", counts)
+
+
+def build_index(archive: Path, folder: Path, encoding: str | None = None, cache: Cache | None = None) -> None:
+    def describe(number: int, page: Page) -> tuple[list[str], str]:
+        names = [page.title, Path(page.file).stem.replace("_", " ")] if page.file else [page.title]
+        return list(dict.fromkeys(map(title_key, names))), " ".join([page.title, *(text for _, text in page.sentences)])
+
+    skipped: list[str] = []
+    write_index(archive, folder, read_pages(archive, encoding, cache, skipped), describe, skipped)
 
 
 def _opened(folder: Path) -> tantivy.Index:
@@ -70,7 +79,7 @@ def _opened(folder: Path) -> tantivy.Index:
 class Index:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.facts: dict[str, int] = read_json(folder / FACTS)
+        self.facts: dict[str, Any] = read_json(folder / FACTS)
         try:
             index = _opened(folder)
         except ValueError:
@@ -85,13 +94,18 @@ class Index:
     @classmethod
     def of(cls, archive: Path, cache: Cache, encoding: str | None = None) -> Self:
         """The archive's index, built once for each content."""
-        files = [
-            [path.relative_to(archive).as_posix(), path.name, file_digest(path)] for path in archive_files(archive)
-        ]
-        if unread := unread_files_remark(archive):
-            log.warning("%s", unread)
-        key = [files, encoding, READER_VERSION]
-        return cls(cache.entry("indexes", key, lambda folder: build_index(archive, folder, encoding)))
+        return cls.opened(
+            cache.entry(
+                "indexes", archive_key(archive, encoding), lambda folder: build_index(archive, folder, encoding, cache)
+            )
+        )
+
+    @classmethod
+    def opened(cls, folder: Path) -> Self:
+        index = cls(folder)
+        for remark in index.facts.get("skipped", []):
+            log.warning("%s", remark)
+        return index
 
     def _idf(self, term: str) -> float:
         pages = self.searcher.doc_freq("body", term)
@@ -101,6 +115,9 @@ class Index:
         # Built from terms, never parsed, so that a claim cannot be taken for query syntax.
         terms = list(dict.fromkeys(analyzer().analyze(text)))[:MAX_QUERY_TERMS]
         return Query.boolean_query([(Occur.Should, Query.term_query(self.schema, "body", t, "freq")) for t in terms])
+
+    def _keyed(self, key: str) -> Query:
+        return Query.const_score_query(Query.term_query(self.schema, "key", key, "basic"), 0.0)
 
     def _hits(self, query: Query, limit: int) -> list[tuple[float, Page]]:
         hits = self.searcher.search(query, limit, count=False).hits
@@ -115,6 +132,5 @@ class Index:
         key = subject_key(claim, lambda key: self.searcher.doc_freq("key", key) > 0)
         if key is None:
             return []
-        titled = Query.const_score_query(Query.term_query(self.schema, "key", key, "basic"), 0.0)
-        query = Query.boolean_query([(Occur.Must, titled), (Occur.Should, self._any_of(claim))])
+        query = Query.boolean_query([(Occur.Must, self._keyed(key)), (Occur.Should, self._any_of(claim))])
         return self._hits(query, MAX_PAGES_PER_TITLE)

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from functools import lru_cache
 
-from claimlab.evidence.archive import Page
 from claimlab.evidence.index import Index, analyzer
+from claimlab.evidence.page import Page
+from claimlab.evidence.terms import is_number
 from claimlab.evidence.titles import title_key, words
 from claimlab.records import Evidence
 from claimlab.settings import RankingConstants
@@ -26,9 +27,9 @@ def subject_sentences(index: Index, claim: str, top_k: int) -> list[Evidence]:
 
     wanted, sentences = unit_vector(claim), []
     for _, page in index.subject_pages(claim):
-        for line, text in page.sentences:
+        for position, (_, text) in enumerate(page.sentences):
             cosine = sum(weight * wanted.get(term, 0) for term, weight in unit_vector(text).items())
-            sentences.append(Evidence(page.id, line, text, page.title, cosine))
+            sentences.append(page.evidence(position, cosine))
     best = sorted(sentences, key=lambda sentence: -sentence.relevance)[:top_k]
     return best + [first for first in sentences[:1] if first not in best]
 
@@ -45,10 +46,15 @@ def bm25_sentences(index: Index, claim: str, min_overlap: float, constants: Rank
         if (score, page) not in subjects
     ]
 
+    # A false claim's number is the very thing that its evidence lacks.
+    needed = {term: weight for term, weight in idf.items() if constants.overlap_counts_numbers or not is_number(term)}
+
     def is_relevant(page: Page) -> bool:
         present = set(_terms(page.title)).union(*(idf.keys() & _terms(text).keys() for _, text in page.sentences))
-        overlap = sum(weight for term, weight in idf.items() if term in present)
-        return f" {title_key(page.title)} " in spoken or overlap >= min_overlap * total
+        overlap = sum(weight for term, weight in needed.items() if term in present)
+        return f" {title_key(page.title)} " in spoken or (
+            bool(needed) and overlap >= min_overlap * sum(needed.values())
+        )
 
     if not total or not (subjects or any(is_relevant(page) for _, page, _ in hits)):
         return []
@@ -69,6 +75,6 @@ def bm25_sentences(index: Index, claim: str, min_overlap: float, constants: Rank
                 if term in title or term in counts
             )
             bonus = constants.subject_bonus * is_subject + constants.first_sentence_bonus * (position == 0)
-            ranked.append(((bm25 + constants.page_share * page_score) / total + bonus, page, line, text))
+            ranked.append(((bm25 + constants.page_share * page_score) / total + bonus, page, position))
     ranked.sort(key=lambda entry: -entry[0])
-    return [Evidence(page.id, line, text, page.title, score) for score, page, line, text in ranked]
+    return [page.evidence(position, score) for score, page, position in ranked]

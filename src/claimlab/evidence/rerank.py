@@ -33,5 +33,5 @@ class Reranker:
     def logits(self, claims: Sequence[str], candidates: Sequence[Sequence[Evidence]], max_tokens: int) -> list[Floats]:
         """For each claim, a logit for each of its candidates."""
         pairs = [(claim, premise([one])) for claim, found in zip(claims, candidates, strict=True) for one in found]
-        logits = self.network.run(pairs, max_tokens, "reranking") @ np.array(self.signs)
+        logits = self.network.run(pairs, max_tokens, None) @ np.array(self.signs)
         return np.split(logits, np.cumsum([len(found) for found in candidates])[:-1])

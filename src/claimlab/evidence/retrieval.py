@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from claimlab.evidence.given import by_shared_words
 from claimlab.evidence.index import Index
 from claimlab.evidence.lexical import bm25_sentences, subject_sentences
 from claimlab.evidence.rerank import Reranker
@@ -16,7 +17,7 @@ from claimlab.settings import EvidenceSettings, RankingConstants
 from claimlab.storage import link_folder
 
 Found = tuple[Evidence, ...]
-CLAIMS_PER_CHUNK = 1024
+CLAIMS_PER_CHUNK = 128
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,26 @@ class Retriever:
         reranker = Reranker(Network(folder / "reranker", runtime), str(settings.reranker)) if has_reranker else None
         return cls(index, settings, reranker, RankingConstants(**saved["constants"]), runtime)
 
-    def with_archive(self, archive: str | Path, encoding: str | None = None) -> Self:
+    def with_archive(self, archive: str | Path, encoding: str | None = None, embed: bool | None = None) -> Self:
         index = Index.of(Path(archive).expanduser(), self.runtime.cache, encoding)
         return replace(self, index=index, settings=self.settings.model_copy(update={"archive": str(archive)}))
 
     def retrieve(self, claims: Claims) -> Claims:
-        """Claims that came with their evidence keep it."""
+        """Claims that came with their evidence are searched for in that alone."""
         if claims.evidence is not None:
-            return claims
+            return replace(claims, evidence=self._search_given(claims)) if self.constants.searches_given else claims
         if self.index is None and self.settings.archive:
             raise ClaimlabError("This model was shared without its archive. Give it one with evidence.archive=.")
         return replace(claims, evidence=self.search(claims.texts)) if self.index else claims
+
+    def _search_given(self, claims: Claims) -> list[Found]:
+        rows = zip(claims.texts, claims.found, strict=True)
+        return [by_shared_words(text, given, self.constants, self.settings.top_k) for text, given in rows]
+
+    def _identity(self) -> list[Any]:
+        """All but the index that decides what is found."""
+        ranking = [self.settings.model_dump(exclude={"archive", "encoding", "reranker"}), self.constants.model_dump()]
+        return [ranking, self.reranker and [self.reranker.network.spec.origin, self.runtime.precision]]
 
     def search(self, claims: Sequence[str]) -> list[Found]:
         assert self.index
@@ -72,9 +82,7 @@ class Retriever:
             for chunk in self._chunks(index, missing):
                 yield [[list(vars(sentence).values()) for sentence in found] for found in chunk]
 
-        ranking = [self.settings.model_dump(exclude={"archive", "encoding", "reranker"}), self.constants.model_dump()]
-        reranking = self.reranker and [self.reranker.network.spec.origin, self.runtime.precision]
-        items = self.runtime.cache.items(["retrieval", self.index.folder.name, ranking, reranking])
+        items = self.runtime.cache.items(["retrieval", self.index.folder.name, self._identity()])
         return [tuple(Evidence(*values) for values in found) for found in items.complete(claims, compute)]
 
     def _candidates(self, index: Index, claim: str) -> list[Evidence]:
@@ -88,8 +96,11 @@ class Retriever:
         with progress_bar("retrieval", len(claims), "claim") as bar:
             for start in range(0, len(claims), CLAIMS_PER_CHUNK):
                 chunk = claims[start : start + CLAIMS_PER_CHUNK]
-                yield self._reranked(chunk, [self._candidates(index, claim) for claim in chunk])
+                yield self._find(index, chunk)
                 bar.update(len(chunk))
+
+    def _find(self, index: Any, claims: Sequence[str]) -> list[Found]:
+        return self._reranked(claims, [self._candidates(index, claim) for claim in claims])
 
     def _reranked(self, claims: Sequence[str], candidates: list[list[Evidence]]) -> list[Found]:
         if not self.reranker:

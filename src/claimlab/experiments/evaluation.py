@@ -7,7 +7,7 @@ from typing import Any
 from claimlab.data.claims import read_claims
 from claimlab.data.gold import read_gold
 from claimlab.data.labels import labelled_rows
-from claimlab.evaluation.retrieval import fever_figures
+from claimlab.evaluation.retrieval import fever_figures, scifact_results
 from claimlab.experiments.results import verdict_results
 from claimlab.model.model import Model
 from claimlab.records import ClaimlabError
@@ -32,4 +32,7 @@ def evaluate(
     if gold:
         sets = [gold.get(key, []) for key in claims.ids]
         figures["fever"] = fever_figures(model.task, verdicts, claims.labels or (), sets)
+        # SciFact numbers its abstracts, where FEVER names its pages.
+        if all(page.isdecimal() for some in sets for one in some for page, _ in one):
+            figures["scifact"] = scifact_results(model.task, verdicts, claims.labels or (), sets)
     return figures

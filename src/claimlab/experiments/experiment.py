@@ -18,7 +18,7 @@ from claimlab.decision.crossfit import CrossFitted, cross_fit
 from claimlab.decision.decide import Ask, Decision, ScoredClaims
 from claimlab.decision.vote import is_yes_or_no
 from claimlab.evidence.archive import unread_files_remark
-from claimlab.evidence.retrieval import Retriever
+from claimlab.evidence.hybrid import retriever_class
 from claimlab.experiments.distill import with_soft_labels
 from claimlab.experiments.fitting import CachedScorer, CurveListener, Fitter, Split
 from claimlab.experiments.outputs import write_outputs
@@ -63,7 +63,7 @@ class Experiment:
         evidence = (
             recipe.evidence.model_copy(update={"archive": None}) if recipe.data.columns.evidence else recipe.evidence
         )
-        retriever = Retriever.build(evidence, self.runtime)
+        retriever = retriever_class(evidence.method).build(evidence, self.runtime)
         frozen = {name: scorer for name, scorer in self.scorers.items() if not scorer.trains}
         for name, scorer in frozen.items():
             with tempfile.TemporaryDirectory(prefix="claimlab-") as scratch:
@@ -80,9 +80,9 @@ class Experiment:
 
     def _check_task(self) -> None:
         recipe = self.recipe
-        if recipe.fusion.method == "weighted" and not self.task.has_stances:
+        if recipe.fusion.method in ("weighted", "evidence") and not self.task.has_stances:
             raise ClaimlabError(
-                f"fusion=weighted needs the labels {', '.join(VERIFICATION_LABELS)}. "
+                f"fusion={recipe.fusion.method} needs the labels {', '.join(VERIFICATION_LABELS)}. "
                 "Map yours to them with task.label_map, or use fusion=stacker."
             )
         if recipe.vote.rule in ("k_of_n", "inclusive") and not is_yes_or_no(self.task):
@@ -90,13 +90,15 @@ class Experiment:
 
     def run(self, folder: Path, listener: CurveListener | None = None) -> None:
         fitter = Fitter(self.task, self.runtime, folder / "lightning", listener)
-        claims = self.frame.retriever.retrieve(self.data.claims)
+        claims = self.data.claims
+        if any(scorer.trains and scorer.reads_evidence for scorer in self.scorers.values()):
+            claims = self.frame.retriever.retrieve(claims)
         if any(scorer.uses_annotations for scorer in self.scorers.values()):
             claims = self.frame.annotate(claims)
         splits = [Split(name, claims.without(rows), claims.take(rows)) for name, rows in self.data.held_out.items()]
         folds = [self._fit(fitter, split) for split in splits]
         heard = [
-            self._model([fold]).consider(claims.take(rows))
+            self._model([fold]).consider(self.data.claims.take(rows))
             for fold, rows in zip(folds, self.data.held_out.values(), strict=True)
         ]
         held_out = ScoredClaims.join(heard).take(np.argsort(self.held_rows))
@@ -162,6 +164,7 @@ class Experiment:
         ]
         if recipe.evidence.archive and (unread := unread_files_remark(Path(recipe.evidence.archive))):
             notes.append(unread)
+        notes += self.frame.retriever.index.facts.get("skipped", []) if self.frame.retriever.index else []
         if recipe.refit:
             notes.append("The saved model is refitted on all rows. The scores are those of the folds' models.")
         notes += [

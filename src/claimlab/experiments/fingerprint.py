@@ -45,7 +45,9 @@ def _is_read_file(key: str, settings: dict[str, Any]) -> bool:
 
 def _models(recipe: Recipe) -> dict[str, str]:
     settings = deciding_settings(recipe)
-    named = {key: name for key, name in settings.items() if key.endswith((".model", ".embedding", ".reranker"))}
+    named = {
+        key: name for key, name in settings.items() if key.endswith((".model", ".embedding", ".embedder", ".reranker"))
+    }
     return {key: name for key, name in named.items() if name and isinstance(name, str)}
 
 

@@ -23,6 +23,8 @@ RANKING_CONSTANTS = {
     "first_sentence_bonus": 0.15,
     "lexical_weight": 4.0,
     "rerank_tokens": 160,
+    "overlap_counts_numbers": True,
+    "searches_given": False,
 }
 TYPES = {"linear": "linear", "stacked": "linear", "encoder": "encoder", "reader": "encoder"}
 
@@ -41,14 +43,16 @@ def _steps(manifest: dict[str, Any]) -> list[dict[str, Any]]:
         "knowledge": config["knowledge"]["weight"],
         "reader": config["reader"]["weight"],
     }
+    read = {name: config[section]["sentences"] for name, section in (("stacked", "nli"), ("reader", "reader"))}
     steps = [
-        {"scorer": name, "weight": weight, "reads_evidence": name in ("stacked", "reader")}
+        {"scorer": name, "weight": weight, "reads_evidence": name in read, "sentences": read.get(name, 0)}
         for name, weight in weights.items()
         if name in present
     ]
     if _has_nli(manifest):
         join = "product" if fusion["method"] == "weighted" else "feature"
-        steps.append({"scorer": "nli", "weight": fusion["weight"], "join": join, "reads_evidence": True})
+        reading = {"reads_evidence": True, "sentences": config["nli"]["sentences"]}
+        steps.append({"scorer": "nli", "weight": fusion["weight"], "join": join, **reading})
     return steps
 
 

@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from claimlab.decision.decide import Decision
+from claimlab.evidence.archive import archive_files
+from claimlab.evidence.hybrid import retriever_class
 from claimlab.evidence.retrieval import Retriever
 from claimlab.model import format1
+from claimlab.model.built_in import built_in, recipes
 from claimlab.model.manifest import find_model, read_manifest
 from claimlab.model.model import ALL_ROWS, Model
 from claimlab.networks.runtime import Runtime
@@ -26,6 +29,7 @@ class Changes:
 
     archive: str | Path | None = None
     encoding: str | None = None
+    embed: bool | None = None
     # By voter, changed settings.
     voters: Mapping[str, Any] = field(default_factory=dict)
     # By scorer: its class, where no entry point names one, or a stored scorer's new settings.
@@ -42,11 +46,18 @@ def current_manifest(folder: Path, unused_suffixes: tuple[str, ...] = ()) -> dic
 def load_model(path: Path, runtime: Runtime, changes: Changes | None = None) -> Model:
     changes = changes or Changes()
     is_checkpoint = path.suffix == ".ckpt" and path.is_file()
-    model = _from_checkpoint(path, runtime) if is_checkpoint else _from_folder(find_model(path), runtime, changes)
+    if is_checkpoint:
+        model = _from_checkpoint(path, runtime)
+    elif not path.exists() and str(path) in recipes():
+        if changes.archive:
+            archive_files(Path(changes.archive).expanduser())  # A mistyped path is told before any download.
+        model = built_in(str(path), runtime)
+    else:
+        model = _from_folder(find_model(path), runtime, changes)
     if changes.archive:
         if not (is_checkpoint or model.reads_evidence or model.retriever.settings.archive or model.columns.evidence):
             raise ClaimlabError(f"{path} was trained without evidence. Train with evidence.archive= to read one.")
-        return replace(model, retriever=model.retriever.with_archive(changes.archive, changes.encoding))
+        return replace(model, retriever=model.retriever.with_archive(changes.archive, changes.encoding, changes.embed))
     if is_checkpoint and model.reads_evidence:
         raise ClaimlabError(f"{path} is an evidence reader. Give it evidence.archive=, or use the run's folder.")
     return model
@@ -74,7 +85,9 @@ def _from_folder(folder: Path, runtime: Runtime, changes: Changes) -> Model:
         panel = Panel.load(
             folder, voters, [name for name, one in changes.voters.items() if one.get("file")], task, runtime
         )
-    retriever = Retriever.load(folder, manifest["retrieval"], runtime)
+    retriever = retriever_class(manifest["retrieval"]["settings"]["method"]).load(
+        folder, manifest["retrieval"], runtime
+    )
     return Model(
         Decision.from_json(task, manifest["decision"]), scorers, retriever, panel, Columns(**manifest["columns"])
     )

@@ -16,7 +16,10 @@ def find_model(path: Path) -> Path:
         if (folder / MANIFEST).is_file():
             return folder
     if not path.exists():
-        raise ClaimlabError(f"{path} is not there. Give ckpt= a run's folder, as printed at the end of training.")
+        raise ClaimlabError(
+            f"{path} is not there. Give ckpt= a run's folder, as printed at the end of training, "
+            "or leave it out for the built-in model, general."
+        )
     raise ClaimlabError(
         f"{path} holds no saved model: it has no {MANIFEST}. If it is a sweep, name one of its trials; "
         "if training did not finish, run the same command again."

@@ -9,6 +9,7 @@ from claimlab.data.claims import clean_text, given_evidence, text_fault
 from claimlab.decision.decide import Decision, ScoredClaims
 from claimlab.evidence.retrieval import Retriever
 from claimlab.model.manifest import MANIFEST, write_manifest
+from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Task, Verdict
 from claimlab.scorers import registry
 from claimlab.scorers.lineup import added_steps
@@ -62,6 +63,10 @@ class Model:
     def reads_evidence(self) -> bool:
         return any(step.reads_evidence for step in self.decision.steps)
 
+    @property
+    def needs_evidence(self) -> bool:
+        return not self.panel and all(step.reads_evidence for step in self.decision.steps)
+
     def predict(self, texts: Iterable[str], evidence: Sequence[str | list[str]] | None = None) -> list[Verdict]:
         """One verdict for each text. `evidence` gives each text its own sentences, in place of retrieval."""
         texts = [texts] if isinstance(texts, str) else list(texts)
@@ -83,6 +88,8 @@ class Model:
 
     def consider(self, claims: Claims) -> ScoredClaims:
         """Find the claims' evidence, and hear every scorer."""
+        if claims.evidence is None and not self.retriever.settings.archive and self.needs_evidence:
+            log.warning("There is no evidence to check against. Give evidence.archive=, or data.columns.evidence=.")
         claims, scores = self.annotate(self.retriever.retrieve(claims)), {}
         unlabelled = replace(claims, labels=None)
         for step in self.decision.steps:

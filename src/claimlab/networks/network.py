@@ -15,7 +15,7 @@ from claimlab.networks.pretrained import revision
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.spec import SPEC, Kind, NetworkSpec
 from claimlab.networks.tokens import Input, tokenize
-from claimlab.progress import progress_bar
+from claimlab.progress import log, progress_bar
 from claimlab.records import Floats
 from claimlab.storage import read_json
 
@@ -49,8 +49,8 @@ class Network:
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self.folder / "tokenizer.json"))
 
-    def run(self, inputs: Sequence[Input], max_tokens: int, description: str) -> Floats:
-        """One row of output per input."""
+    def run(self, inputs: Sequence[Input], max_tokens: int, description: str | None) -> Floats:
+        """One row of output per input. With a `description` it shows its progress, and says when pairs are cut."""
         if not inputs:
             return np.empty((0, len(self.spec.outputs)), np.float32)
         max_tokens = min(max_tokens, self.spec.longest_input)
@@ -76,12 +76,21 @@ class Network:
                 self._engines[bf16] = onnx_engine(onnx_file(self.folder, self.runtime.backend))
             return self._engines[bf16]
 
-    def _chunks(self, inputs: Sequence[Input], max_tokens: int, bf16: bool, description: str) -> Iterator[Floats]:
+    def _chunks(
+        self, inputs: Sequence[Input], max_tokens: int, bf16: bool, description: str | None
+    ) -> Iterator[Floats]:
         engine = self._engine(bf16)
         on_gpu = self.runtime.backend == "torch" and self.runtime.device != "cpu"
         with progress_bar(description, len(inputs)) as bar:
             for start in range(0, len(inputs), ROWS_PER_CHUNK):
                 tokens = tokenize(self.tokenizer, inputs[start : start + ROWS_PER_CHUNK], max_tokens)
+                if tokens.rows_cut and not isinstance(inputs[0], str) and description:
+                    log.warning(
+                        "%s: %d claims with their evidence were cut at %d tokens.",
+                        description,
+                        tokens.rows_cut,
+                        max_tokens,
+                    )
                 batches, outputs = list(tokens.batches_by_length(TOKENS_PER_BATCH["gpu" if on_gpu else "cpu"])), []
                 for rows in batches:
                     outputs.append(engine(*tokens.padded(rows, self.spec.pad_id)))

@@ -46,10 +46,12 @@ class Tokens:
 
 def premise(sentences: Sequence[Evidence]) -> str:
     """Sentences as one passage. Each page's title stands before them, since "He was born..." names nobody."""
-    parts, title = [], ""
+    parts, title, said = [], "", {sentence.text for sentence in sentences}
     for sentence in sentences:
-        parts.append(f"{sentence.title} : {sentence.text}" if sentence.title not in ("", title) else sentence.text)
+        text = sentence.text if sentence.context in ("", *said) else f"{sentence.context} {sentence.text}"
+        parts.append(f"{sentence.title} : {text}" if sentence.title not in ("", title) else text)
         title = sentence.title
+        said.add(sentence.context)
     return " ".join(parts)
 
 

@@ -69,6 +69,9 @@ def result_tables(metrics: dict[str, Any], title: str) -> list[Table]:
     if fever := metrics.get("fever"):
         header = ["label accuracy", "evidence recall@5", "FEVER score"]
         tables.append(Table("Against gold evidence", header, [[f"{value:.3f}" for value in fever.values()]]))
+    if scifact := metrics.get("scifact"):
+        rows = [[measure, *(f"{value:.3f}" for value in values.values())] for measure, values in scifact.items()]
+        tables.append(Table("SciFact's measures", ["", "precision", "recall", "F1"], rows))
     return tables
 
 

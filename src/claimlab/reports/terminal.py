@@ -33,13 +33,13 @@ def print_tables(tables: Iterable[Table]) -> None:
 
 def print_verdict(verdict: Verdict) -> None:
     if verdict.basis == "nothing":
-        print(printable(f"{verdict.label} (nothing to go on: no evidence and no vote): {verdict.text}"))
+        print(printable(f"{verdict.label} (nothing to go on: no relevant evidence was found): {verdict.text}"))
         return
     basis = {"wording": "a guess from its wording", "evidence": "from evidence", "votes": "decided by votes"}
     lines = [
         f"{verdict.label} ({verdict.confidence:.2f}, {basis[verdict.basis]}): {verdict.text}",
         "  " + ", ".join(f"{label} {value:.3f}" for label, value in verdict.probabilities.items()),
-        *(f"  [{found.page}, line {found.line}] {found.text}" for found in verdict.evidence),
+        *(f"{'*' if found.decisive else ' '} [{found.place}] {found.text}" for found in verdict.evidence),
         *(
             f"  {vote.voter}: {vote.label or f'abstained ({vote.abstained})'}. {vote.reasoning}"
             for vote in verdict.votes

@@ -32,6 +32,7 @@ class LinearScorer(Scorer):
 
     def __post_init__(self) -> None:
         self.reads_evidence = self.uses_annotations = self.stack_nli
+        self.sentences = 1  # It sees only what the NLI scorer read, whose own count covers the rest.
 
     @classmethod
     def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:

@@ -1,6 +1,7 @@
 """Which scorers a recipe has, and how each joins the decision."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from claimlab import plugins
 from claimlab.networks.runtime import Runtime
@@ -63,6 +64,11 @@ def _added(name: str, entry: AddedScorer, recipe: Recipe, runtime: Runtime) -> S
     return scorer
 
 
+def _step(name: str, scorer: Scorer, weight: float, join: Any = "mean") -> Step:
+    sentences = scorer.sentences if scorer.reads_evidence else 0
+    return Step(scorer=name, weight=weight, join=join, reads_evidence=scorer.reads_evidence, sentences=sentences)
+
+
 def added_steps(scorers: Mapping[str, Scorer], shares: Mapping[str, float | None], others: int) -> list[Step]:
     """Steps after which each scorer has its share of the blend. Those with none split the rest with the `others`."""
     blended = [name for name in shares if scorers[name].join == "mean"]
@@ -75,7 +81,7 @@ def added_steps(scorers: Mapping[str, Scorer], shares: Mapping[str, float | None
         if name in blended:
             share = equal if given is None else given
             weight, later = min(share / max(1 - later, 1e-9), 1), later + share
-        steps.append(Step(scorer=name, weight=weight, join=scorer.join, reads_evidence=scorer.reads_evidence))
+        steps.append(_step(name, scorer, weight, scorer.join))
     return steps[::-1]
 
 
@@ -88,17 +94,11 @@ def decision_settings(recipe: Recipe, task: Task, scorers: Mapping[str, Scorer])
         "knowledge": recipe.knowledge.weight,
         "reader": recipe.reader.weight,
     }
-    steps = [
-        Step(scorer=name, weight=weight, reads_evidence=scorers[name].reads_evidence)
-        for name, weight in weights.items()
-        if name in scorers
-    ]
+    steps = [_step(name, scorers[name], weight) for name, weight in weights.items() if name in scorers]
     steps += added_steps(scorers, {name: one.weight for name, one in recipe.scorers.items() if one}, len(steps))
     if "nli" in scorers:
-        is_product = fusion.method == "weighted"
-        steps.append(
-            Step(scorer="nli", weight=fusion.weight, join="product" if is_product else "feature", reads_evidence=True)
-        )
+        join = {"weighted": "product", "evidence": "mean"}.get(fusion.method, "feature")
+        steps.append(_step("nli", scorers["nli"], min(fusion.weight, 1) if join == "mean" else fusion.weight, join))
     biased = task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
     return DecisionSettings(
         steps=steps,

@@ -39,6 +39,9 @@ class NliScorer(Scorer):
 
     reads_evidence, trains = True, False
 
+    def __post_init__(self) -> None:
+        self.sentences = self.settings.sentences
+
     def identity(self) -> Any:
         return self.settings.model_dump()
 

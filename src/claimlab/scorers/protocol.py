@@ -19,8 +19,10 @@ Workshop = FitContext  # Its earlier name.
 class Scorer:
     """Gives claims a probability for each label. Write `fit`, `score`, `save` and `load`; the rest have defaults."""
 
-    # Whether its answers depend on a claim's evidence. It then counts only for claims that have some.
+    # Whether its answers depend on a claim's sentences of evidence. It then counts only for claims that have some.
     reads_evidence: bool = False
+    # How many of them, or 0 for all. A verdict marks those as its grounds.
+    sentences: int = 0
     # If not, `fit` is called once and never cached, with the rows but not their labels.
     trains: bool = True
     # Whether training rows must pass through the other scorers' `annotate` first.

@@ -29,5 +29,12 @@ from claimlab.settings.finetuning import (
     TrainerSettings,
 )
 from claimlab.settings.recipe import Recipe
-from claimlab.settings.scorers import AddedScorer, KnowledgeSettings, LinearSettings, NliSettings, StoredSettings
+from claimlab.settings.scorers import (
+    AddedScorer,
+    KnowledgeSettings,
+    LinearSettings,
+    NliSettings,
+    ReadingSettings,
+    StoredSettings,
+)
 from claimlab.settings.voters import AskSettings, VoterSettings

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from claimlab.settings.base import (
     NonNegative,
@@ -21,7 +21,7 @@ class BlendSettings(Settings):
 
 
 class FusionSettings(Settings):
-    method: Literal["none", "weighted", "stacked", "stacker"] = "stacker"
+    method: Literal["none", "weighted", "stacked", "stacker", "evidence"] = "stacker"
     weight: NonNegative = 1.0
 
 
@@ -46,6 +46,8 @@ class Step(Settings):
     weight: NonNegative = 1.0
     join: Literal["mean", "product", "feature"] = "mean"
     reads_evidence: bool = False
+    # How many of a claim's sentences it reads, or 0 for all.
+    sentences: NonNegativeInt = 0
 
 
 class DecisionSettings(Settings):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from claimlab.settings.base import (
+    MINILM,
     Encoding,
     Settings,
     Share,
@@ -14,11 +15,16 @@ from claimlab.settings.base import (
 class EvidenceSettings(Settings):
     archive: str | None = None
     encoding: Encoding | None = None
-    method: Literal["subject", "bm25"] = "bm25"
+    method: Literal["subject", "bm25", "hybrid"] = "bm25"
     top_k: Annotated[int, Field(ge=1, le=100)] = 5
     candidates: Annotated[int, Field(ge=1, le=1000)] = 8
     reranker: str | None = None
     min_overlap: Share = 0.65
+    # The rest is for `hybrid`. With `embed=auto`, an archive is embedded whole unless it is large.
+    embedder: str = MINILM
+    embed: bool | Literal["auto"] = "auto"
+    min_similarity: Share = 0.3
+    second_hop: bool = True
 
 
 class RankingConstants(Settings):
@@ -35,3 +41,12 @@ class RankingConstants(Settings):
     # Reranker logits that one point of that score is worth.
     lexical_weight: float = 4.0
     rerank_tokens: int = 160
+    overlap_counts_numbers: bool = False
+    # Whether evidence that came with a claim is put in order of relevance, where there is more than is read.
+    searches_given: bool = True
+    # For `hybrid`, the weights of: the sentence's BM25, its passage's BM25, and the cosines of the sentence, the
+    # title and the passage. The first choose the candidates, and the second are added to the reranker's logit.
+    candidate_weights: tuple[float, ...] = (1, 0.3, 1, 0.5, 0.25)
+    final_weights: tuple[float, ...] = (0, 3, 3, 1, 0)
+    # A sentence below `min_similarity` is still relevant from this logit of the reranker's up.
+    min_logit: float = 0.0

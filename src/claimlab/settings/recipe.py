@@ -113,7 +113,7 @@ class Recipe(Settings):
 
     def _check_decision(self) -> None:
         fusion, vote, sources = self.fusion.method, self.vote, len(self.voters) + self.vote.classifier
-        if fusion in ("weighted", "stacked") and not self.has_evidence:
+        if fusion in ("weighted", "stacked", "evidence") and not self.has_evidence:
             raise ValueError(f"fusion={fusion} needs evidence.archive= or data.columns.evidence=")
         if fusion == "stacked" and not self.linear.enabled:
             raise ValueError("fusion=stacked needs a linear model")

@@ -41,6 +41,22 @@ class KnowledgeSettings(Settings):
     weight: Share = 0.1
 
 
+class ReadingSettings(Settings):
+    model: str
+    # How many of the best sentences are read, as one passage.
+    sentences: PositiveInt = 5
+    # A sentence whose relevance is further than this below the best one's would only distract, and is not read.
+    margin: Positive = 100
+    # Added to the logits of SUPPORTS and of REFUTES.
+    biases: tuple[float, float] = (0, 0)
+    # Whether they are then read singly. That changes no verdict, and finds which of them decided it.
+    singly: bool = True
+    # From this similarity up, a sentence can refute a claim without naming its subject.
+    same_topic: Share = 0.55
+    # Whether the model reads scripts other than the Latin one.
+    multilingual: bool = False
+
+
 class StoredSettings(Settings):
     file: Annotated[Paths, Field(min_length=1)]
     encoding: Encoding | None = None

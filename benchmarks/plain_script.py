@@ -1,0 +1,42 @@
+"""The baseline for `general`: three pages by TF-IDF, their best three sentences by MiniLM, and one pass of NLI."""
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from claimlab.evidence.archive import read_pages
+from claimlab.evidence.sentences import split_sentences
+from claimlab.networks.network import Network
+from claimlab.networks.tokens import premise
+from claimlab.records import Evidence
+from claimlab.scorers.nli import stance_order
+from claimlab.settings import MINILM
+
+NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+
+class PlainScript:
+    def __init__(self, archive, runtime):
+        self.embedder, self.nli = Network.frozen(MINILM, "embed", runtime), Network.frozen(NLI, "cross", runtime)
+        if archive:
+            self.pages = list(read_pages(archive))
+            self.tfidf = TfidfVectorizer(stop_words="english", sublinear_tf=True)
+            self.matrix = self.tfidf.fit_transform(
+                " ".join([one.title, *(text for _, text in one.sentences)]) for one in self.pages
+            )
+
+    def _sentences(self, claim, given):
+        if given:
+            texts = split_sentences(given[0].text) if len(given) == 1 else [one.text for one in given]
+            return [Evidence("", line, text) for line, text in enumerate(texts)]
+        best = np.argsort(-(self.matrix @ self.tfidf.transform([claim]).T).toarray().ravel())[:3]
+        return [self.pages[page].evidence(at, 0) for page in best for at in range(len(self.pages[page].sentences))]
+
+    def answer(self, claims):
+        """Each claim's label, by its number, and the sentences in order of similarity."""
+        found = []
+        for claim, given in zip(claims.texts, claims.found, strict=True):
+            sentences = self._sentences(claim, given)
+            vectors = self.embedder.run([claim, *(one.text for one in sentences)], 128, None)
+            found.append([sentences[at] for at in np.argsort(-vectors[1:] @ vectors[0])])
+        pairs = [(premise(some[:3]), claim) for some, claim in zip(found, claims.texts, strict=True)]
+        return self.nli.run(pairs, 512, None)[:, stance_order(self.nli, NLI)].argmax(axis=1), found

@@ -1,0 +1,3 @@
+defaults: [rerank, _self_]
+method: hybrid
+candidates: 12

@@ -1,0 +1,2 @@
+method: evidence
+weight: 1.0

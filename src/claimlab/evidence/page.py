@@ -1,0 +1,21 @@
+"""A titled run of sentences in an archive."""
+
+from dataclasses import dataclass, field
+
+from claimlab.records import Evidence
+
+
+@dataclass(frozen=True)
+class Page:
+    id: str
+    title: str
+    # Each sentence with the archive's own line number.
+    sentences: list[tuple[int, str]]
+    # For a document: its file within the archive and, for a PDF, each sentence's page in it.
+    file: str = ""
+    page_numbers: list[int] = field(default_factory=list)
+
+    def evidence(self, position: int, relevance: float) -> Evidence:
+        line, text = self.sentences[position]
+        number = self.page_numbers[position] if self.page_numbers else None
+        return Evidence(self.id, line, text, self.title, relevance, file=self.file, page_number=number)

@@ -1,0 +1,22 @@
+# Models that need no training: public networks, and the numbers that `python -m benchmarks.domains fit` prints.
+general:
+  evidence: &evidence
+    method: hybrid
+    embedder: sentence-transformers/all-MiniLM-L6-v2
+    reranker: cross-encoder/ms-marco-MiniLM-L6-v2
+    candidates: 24
+    top_k: 5
+  reading: &reading
+    model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+    biases: [2.8, 3.3]
+
+general-multilingual:
+  evidence:
+    <<: *evidence
+    embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    reranker: cross-encoder/mmarco-mMiniLMv2-L12-H384-v1
+    candidates: 16
+  reading:
+    <<: *reading
+    model: MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7
+    multilingual: true

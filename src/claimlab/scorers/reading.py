@@ -1,0 +1,166 @@
+"""A frozen NLI model reads a claim's sentences as one passage, and then singly, to find those that decided."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from claimlab.decision.citing import SURE
+from claimlab.evidence.subjects import names_subject
+from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import premise
+from claimlab.progress import log
+from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Evidence, Floats, Scores, Task, softmax
+from claimlab.scorers.nli import stance_order
+from claimlab.scorers.protocol import FitContext, Scorer
+from claimlab.settings import ReadingSettings, Recipe, validated
+from claimlab.storage import link_folder, read_json, write_json
+
+MAX_TOKENS = 512
+# Sentences are read together up to this length, which bounds the time that a claim takes.
+PASSAGE_CHARACTERS = 1100
+# Sentences are read singly this many at a time, until one bears out the verdict.
+SINGLES_PER_ROUND = 2
+BEYOND_DOUBT = 0.8
+ENTAILS, CONTRADICTS, NEUTRAL = range(3)
+
+
+def together(found: Sequence[Evidence], places: Sequence[int]) -> list[int]:
+    """As many of the places as make one passage: by page, and within a page in the archive's order."""
+    chosen = list(places[:1])
+    for at in places[1:]:
+        if len(premise([found[place] for place in (*chosen, at)])) <= PASSAGE_CHARACTERS:
+            chosen.append(at)
+    pages = list(dict.fromkeys(found[at].page for at in chosen))
+    return sorted(chosen, key=lambda at: (pages.index(found[at].page), found[at].line))
+
+
+@dataclass
+class Reading:
+    """One claim, while it is being read."""
+
+    claim: str
+    found: list[Evidence]
+    # The places of the sentences that are read together, and the stance of that passage.
+    passage: list[int] = field(default_factory=list)
+    stance: tuple[float, ...] = (0, 0, 1)
+
+    def pair(self, places: Sequence[int]) -> tuple[str, str]:
+        return premise([self.found[at] for at in places]), self.claim
+
+
+def _is_latin(text: str) -> bool:
+    letters = re.findall(r"[^\W\d_]", text)
+    return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+
+
+@dataclass
+class ReadingScorer(Scorer):
+    settings: ReadingSettings
+    runtime: Runtime = field(default_factory=Runtime)
+    task: Task = field(init=False)
+    network: Network = field(init=False)
+
+    reads_evidence, trains = True, False
+
+    @classmethod
+    def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:
+        return cls(validated(ReadingSettings, settings, f"scorers.{name}"), runtime)
+
+    def identity(self) -> Any:
+        return self.settings.model_dump()
+
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext | None) -> None:
+        if not task.has_stances:
+            raise ClaimlabError("A reading scorer needs each label's stance. Give them with task.label_map.")
+        self.task, self.network = task, Network.frozen(self.settings.model, "cross", self.runtime)
+        stance_order(self.network, self.settings.model)
+
+    def _is_about(self, claim: str, sentence: Evidence) -> bool:
+        return sentence.similarity >= self.settings.same_topic or names_subject(premise([sentence]), claim)
+
+    def _stances(self, pairs: list[tuple[str, str]]) -> list[tuple[float, ...]]:
+        logits = self.network.run(pairs, MAX_TOKENS, "reading")[:, stance_order(self.network, self.settings.model)]
+        return list(map(tuple, softmax(logits).tolist()))
+
+    def _biased(self, stances: Any) -> Floats:
+        shares = np.asarray(stances) * np.exp([*self.settings.biases, 0])
+        return shares / shares.sum(axis=-1, keepdims=True)
+
+    def _verdict(self, reading: Reading) -> int:
+        return int(self._biased(reading.stance).argmax())
+
+    def _read_together(self, readings: Sequence[Reading]) -> None:
+        for reading, stance in zip(readings, self._stances([one.pair(one.passage) for one in readings]), strict=True):
+            reading.stance = stance
+
+    def _dismiss_strangers(self, readings: Sequence[Reading]) -> None:
+        """An NLI model takes any two statements for one scene, and so finds contradictions between unrelated ones."""
+        again = []
+        for reading in readings:
+            about = [at for at in reading.passage if self._is_about(reading.claim, reading.found[at])]
+            if not about:
+                # A paraphrase of the subject can still support the claim, if it leaves no doubt.
+                entails = reading.stance[ENTAILS] if reading.stance[ENTAILS] >= BEYOND_DOUBT else 0.0
+                reading.stance = (entails, 0.0, 1 - entails)
+            elif self._verdict(reading) == CONTRADICTS and about != reading.passage:
+                reading.passage = about
+                again.append(reading)
+        self._read_together(again)
+
+    def _read_singly(self, readings: Sequence[Reading]) -> None:
+        unsettled = [one for one in readings if self._verdict(one) != NEUTRAL and len(one.passage) > 1]
+        for start in range(0, self.settings.sentences, SINGLES_PER_ROUND):
+            rows = [(one, at) for one in unsettled for at in sorted(one.passage)[start : start + SINGLES_PER_ROUND]]
+            for (reading, at), stance in zip(rows, self._stances([one.pair([at]) for one, at in rows]), strict=True):
+                reading.found[at] = replace(reading.found[at], stance=stance)
+            unsettled = [
+                one
+                for one in unsettled
+                if not any(read.stance and read.stance[self._verdict(one)] >= SURE for read in one.found)
+            ]
+
+    def annotate(self, claims: Claims) -> Claims:
+        readable = [self.settings.multilingual or _is_latin(text) for text in claims.texts]
+        if not all(readable):
+            log.warning(
+                "%d claims are in a script that this model cannot read. Use general-multilingual.",
+                readable.count(False),
+            )
+        rows = zip(claims.texts, claims.found, readable, strict=True)
+        readings = [Reading(text, list(found) if can else []) for text, found, can in rows]
+        covered = [one for one in readings if one.found]
+        for reading in covered:
+            best, floor = reading.found[: self.settings.sentences], reading.found[0].relevance - self.settings.margin
+            reading.passage = together(best, [at for at, one in enumerate(best) if not one.relevance < floor])
+        self._read_together(covered)
+        self._dismiss_strangers(covered)
+        self._read_singly(covered if self.settings.singly else [])
+        for reading in covered:
+            for at in reading.passage:
+                reading.found[at] = replace(reading.found[at], joint_stance=reading.stance)
+        return replace(claims, evidence=[tuple(reading.found) for reading in readings])
+
+    def score(self, claims: Claims) -> Scores:
+        stances = [next(one.joint_stance for one in found if one.joint_stance) for found in claims.found if found]
+        meant = [VERIFICATION_LABELS.index(self.task.stance(label)) for label in self.task.labels]
+        shares = self._biased(np.reshape(stances, (-1, 3)))[:, meant] / np.bincount(meant)[meant] + 1e-12
+        return Scores.of(claims.ids, self.task.labels, shares / shares.sum(axis=1, keepdims=True), claims.covered)
+
+    def save(self, folder: Path) -> None:
+        link_folder(self.network.folder, folder / "network")
+        write_json(folder / "scorer.json", {"settings": self.settings.model_dump(), "task": asdict(self.task)})
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> Self:
+        state = read_json(folder / "scorer.json")
+        scorer = cls(ReadingSettings(**state["settings"]), runtime)
+        scorer.task, scorer.network = Task.from_json(state["task"]), Network(folder / "network", runtime)
+        return scorer
+
+
+SCORER = ReadingScorer

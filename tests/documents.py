@@ -1,0 +1,35 @@
+"""Writes the documents that tests read."""
+
+import docx
+from fpdf import FPDF
+from PIL import Image
+
+TABLE = [["Port", "Depth"], ["Velm", "12 m"], ["Orsk", "9 m"]]
+
+
+def write_pdf(path, pages, table=None, password=None):
+    """A page of None is a picture."""
+    pdf = FPDF()
+    pdf.set_font("helvetica", size=11)
+    if password:
+        pdf.set_encryption(password, password)
+    for text in pages:
+        pdf.add_page()
+        pdf.multi_cell(0, 6, text) if text else pdf.image(Image.new("L", (40, 40)))
+    if table:
+        pdf.ln(10)
+        with pdf.table(table):
+            pass
+    pdf.output(path)
+
+
+def write_docx(path, paragraphs, table=None):
+    document = docx.Document()
+    for text in paragraphs:
+        document.add_paragraph(text)
+    if table:
+        grid = document.add_table(len(table), len(table[0]))
+        for row, texts in zip(grid.rows, table, strict=True):
+            for cell, text in zip(row.cells, texts, strict=True):
+                cell.text = text
+    document.save(path)
