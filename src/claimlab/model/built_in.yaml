@@ -8,7 +8,7 @@ general:
     top_k: 5
   reading: &reading
     model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
-    biases: [2.8, 3.3]
+    biases: [3.2, 3.5]
 
 general-multilingual:
   evidence:

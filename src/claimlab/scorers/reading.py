@@ -8,8 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from claimlab.data.claims import GIVEN_PAGE
 from claimlab.decision.citing import SURE
-from claimlab.evidence.subjects import names_subject
+from claimlab.evidence.subjects import names_subject, points_back
+from claimlab.evidence.terms import is_number, terms
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise
@@ -81,7 +83,14 @@ class ReadingScorer(Scorer):
         stance_order(self.network, self.settings.model)
 
     def _is_about(self, claim: str, sentence: Evidence) -> bool:
-        return sentence.similarity >= self.settings.same_topic or names_subject(premise([sentence]), claim)
+        passage = premise([sentence])
+        if sentence.similarity >= self.settings.same_topic or names_subject(passage, claim):
+            return True
+        # Evidence that came with the claim was picked for it, so less will do: a subject left unsaid, or shared words.
+        shared = [term for term in terms(claim).keys() & terms(passage).keys() if not is_number(term)]
+        return sentence.page == GIVEN_PAGE and (
+            points_back(passage) or len(shared) > 1 or (bool(shared) and len(terms(claim)) > 4)
+        )
 
     def _stances(self, pairs: list[tuple[str, str]]) -> list[tuple[float, ...]]:
         logits = self.network.run(pairs, MAX_TOKENS, "reading")[:, stance_order(self.network, self.settings.model)]
@@ -135,8 +144,7 @@ class ReadingScorer(Scorer):
         readings = [Reading(text, list(found) if can else []) for text, found, can in rows]
         covered = [one for one in readings if one.found]
         for reading in covered:
-            best, floor = reading.found[: self.settings.sentences], reading.found[0].relevance - self.settings.margin
-            reading.passage = together(best, [at for at, one in enumerate(best) if not one.relevance < floor])
+            reading.passage = together(reading.found, range(min(self.settings.sentences, len(reading.found))))
         self._read_together(covered)
         self._dismiss_strangers(covered)
         self._read_singly(covered if self.settings.singly else [])

@@ -45,8 +45,6 @@ class ReadingSettings(Settings):
     model: str
     # How many of the best sentences are read, as one passage.
     sentences: PositiveInt = 5
-    # A sentence whose relevance is further than this below the best one's would only distract, and is not read.
-    margin: Positive = 100
     # Added to the logits of SUPPORTS and of REFUTES.
     biases: tuple[float, float] = (0, 0)
     # Whether they are then read singly. That changes no verdict, and finds which of them decided it.
