@@ -11,6 +11,7 @@ defaults:
   - fusion: stacker
   - reader: none
   - scorers: []
+  - optional callbacks: null
   - voters: []
   - vote: auto
   - logger: wandb

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import pkgutil
+import re
 import sys
 import sysconfig
 import uuid
@@ -68,12 +69,18 @@ def targets(value: Any, key: str = "") -> Iterator[tuple[str, Mapping[str, Any]]
 
 def code_digests(settings: Any) -> dict[str, str]:
     """By key, the digest of each target's code."""
-    return {key: code_digest(resolve(key, config)) for key, config in targets(settings)}
+    return {key: code_digest(resolve(key, config), config[TARGET]) for key, config in targets(settings)}
 
 
-def code_digest(thing: Any) -> str:
-    """Changes with the file that defines `thing`, and with any of the user's own files that this imports."""
-    module = getattr(thing, "__module__", None) or type(thing).__module__
+def code_digest(thing: Any, path: str = "") -> str:
+    """Changes with the file that defines `thing`, the one that `path` names, and the user's files that they import."""
+    parts = re.split("[.:]", path)
+    named = next((name for end in range(len(parts) - 1, 0, -1) if (name := ".".join(parts[:end])) in sys.modules), None)
+    defining = getattr(thing, "__module__", None) or type(thing).__module__
+    return digest([_module_digest(module) for module in sorted({defining, named or defining})])
+
+
+def _module_digest(module: str) -> str:
     package = module.partition(".")[0]
     if package in _LIBRARIES or package in sys.stdlib_module_names:
         return str(getattr(sys.modules[package], "__version__", ""))

@@ -22,6 +22,13 @@ def loss(logits, targets, power=1):
     from mine_helper import SCALE
     return SCALE * torch.nn.functional.cross_entropy(logits, targets) ** power
 
+from functools import partial
+smooth = partial(torch.nn.functional.cross_entropy, label_smoothing=0.0)
+
+class OwnValidation(claimlab.ClaimClassifier):
+    def validation_step(self, batch, number):
+        self.log("val_rows", float(len(batch.ids)))
+
 class Doubled(claimlab.ClaimClassifier):
     def forward(self, *inputs):
         return 2 * super().forward(*inputs)
@@ -106,6 +113,33 @@ def test_the_cache_notices_a_change_in_code_that_the_loss_imports(train):
         train("first", *loss)
 
 
+def test_the_cache_notices_a_change_to_a_partial(train):
+    train("first", "+encoder.loss._target_=mine.smooth")
+    Path("mine.py").write_text(MINE.replace("smoothing=0.0", "smoothing=0.5"))
+    assert not train("second", "+encoder.loss._target_=mine.smooth")["fits"]["encoder/fold0"]["from_cache"]
+
+
+def test_schedules_by_the_epoch_and_a_validation_step_of_ones_own(train):
+    scheduler = "+optimizer.scheduler._target_=torch.optim.lr_scheduler"
+    by_epoch = [f"{scheduler}.CosineAnnealingLR", "+optimizer.scheduler.interval=epoch", "optimizer.lr=0.01"]
+    results = train("cosine", *by_epoch, "+encoder.module._target_=mine.OwnValidation")
+    assert curve(results, "lr")[::5] == pytest.approx([0.01, 0.0075, 0.0025]) and curve(results, "val_rows")
+    assert "optimistic" in train("plateau", f"{scheduler}.ReduceLROnPlateau")["warnings"][0]
+
+
+def test_a_group_of_callbacks_in_ones_own_config_folder(train):
+    Path("own/callbacks").mkdir(parents=True)
+    Path("own/callbacks/rate.yaml").write_text(f"rate: {{_target_: {LIGHTNING}.callbacks.LearningRateMonitor}}")
+    assert curve(train("run", "--config-dir", "own", "callbacks=rate"), "lr-AdamW")
+
+
+def test_a_users_scorer_never_sees_the_held_out_labels(train):
+    peeking = "\nclass Peeking(CueWords):\n    def fit(self, task, train, held_out, context):\n"
+    peeking += "        super().fit(task, train, held_out, context)\n        return {'seen': held_out.labels}\n"
+    Path("my_scorer.py").write_text(Path("my_scorer.py").read_text() + peeking)
+    assert train("run", "+scorers.mine._target_=my_scorer.Peeking")["fits"]["mine/fold0"]["seen"] is None
+
+
 def test_a_subclass_with_more_weights_leaves_a_checkpoint_that_opens_without_it(train):
     train("run", "+encoder.module._target_=mine.Keeping", "+encoder.module.size=2")
     Path("mine.py").unlink()
@@ -131,6 +165,11 @@ def test_a_subclass_with_more_weights_leaves_a_checkpoint_that_opens_without_it(
         ("+scorers.a._target_=my_scorer.CueWords +scorers.a.smooth=1", "scorers.a: CueWords does not take"),
         ("+scorers.a.model=x +scorers.a.poling=first", "no setting scorers.a.poling"),
         ("+scorers.linear.model=x", "needs a name"),
+        (
+            "+encoder.loss._target_=mine.loss +encoder.loss.powre=1 linear=none linear.embedding=null",
+            "encoder.loss fails",
+        ),
+        ("+optimizer.scheduler._target_=mine.loss +optimizer.scheduler.interval=epochs", "give step or epoch"),
         ("init=nowhere", "init=nowhere is not a folder"),
     ],
 )

@@ -45,6 +45,13 @@ def test_files_alone_take_their_truth_from_input_and_must_answer_every_row(cli, 
         cli("compare", "run/held_out.csv", "input=topics.tsv")
 
 
+def test_true_labels_beside_probabilities_are_not_taken_for_answers(cli, topics):
+    rows = (f"{row['id']},{row['label']},0,1,0\n" for row in ROWS)
+    Path("appended.csv").write_text("id,label,p_SUPPORTS,p_REFUTES,p_NEI\n" + "".join(rows))
+    with pytest.raises(SystemExit, match="may hold the true labels"):
+        cli("compare", "run", "appended.csv")
+
+
 def test_seeds_give_a_mean_and_a_standard_deviation(cli, tiny):
     weak = tiny | {"blend": {"weight": 1}, "trainer": {"max_epochs": 2}}
     scores = [claimlab.train(f"seeds/{seed}", **weak, seed=seed)["score"] for seed in range(3)]

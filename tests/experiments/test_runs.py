@@ -228,8 +228,9 @@ def test_an_export_that_disagrees_is_not_kept(plain_run, cli, tmp_path, monkeypa
 
 # On a CPU with bf16, torch reads pairs in it.
 @pytest.mark.parametrize(("backend", "tolerance"), [("torch", 0.03), ("onnx", 1e-4)])
-def test_a_run_saved_in_format_1_still_opens(tmp_path, backend, tolerance):
-    fixture = shutil.copytree(ROOT / "tests/fixtures/format1", tmp_path / "run")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_saved_in_any_format_still_opens(tmp_path, version, backend, tolerance):
+    fixture = shutil.copytree(ROOT / f"tests/fixtures/format{version}", tmp_path / "run")
     expected = read_jsonl(fixture / "expected.jsonl")
     verdicts = claimlab.load(fixture, backend=backend).predict([row["text"] for row in expected])
     for verdict, row in zip(verdicts, expected, strict=True):

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from lightning.pytorch import Trainer
 from safetensors.torch import load_file
 from support import CLAIMS, read_csv, read_jsonl
 from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
@@ -36,6 +37,20 @@ def test_pooling_and_prefix_are_what_they_say(tiny_models, pooling, packed):
     [states] = AutoModel.from_pretrained(tiny_models["encoder"])(**tokens).last_hidden_state
     expected = made.model.head({"mean": states.mean(0), "first": states[0], "last": states[-1]}[pooling])
     torch.testing.assert_close(made(*data.batch(data.train, np.arange(40))[:3])[0], expected)
+
+
+def test_a_loaded_checkpoint_predicts_in_a_plain_trainer(plain_run):
+    made = claimlab.ClaimClassifier.load_from_checkpoint(
+        plain_run / "checkpoints/encoder-fold0.ckpt", weights_only=True
+    )
+    answers = torch.cat(
+        Trainer(accelerator="cpu", logger=False).predict(made, datamodule=claimlab.ClaimsDataModule.from_files(CLAIMS))
+    )
+    expected = [row["scorers"]["encoder"] for row in read_jsonl(plain_run / "held_out.jsonl")]
+    assert answers.numpy() == pytest.approx(np.array(expected), abs=1e-5)
+    made.model.head = torch.nn.Sequential(made.model.head)
+    with pytest.raises(claimlab.ClaimlabError, match="changes the network's answers"):
+        claimlab.EncoderScorer.from_module(made)
 
 
 def test_focal_loss_and_smoothing_match_their_definitions(tiny_models):
@@ -119,6 +134,8 @@ def test_init_goes_on_from_an_earlier_model_and_says_what_that_has_seen(tiny, pl
     )
     earlier = probabilities(plain_run / "checkpoints/encoder-fold0.ckpt")
     assert probabilities(tmp_path / "next")[:, ::-1] == pytest.approx(earlier, abs=1e-4)
+    with pytest.raises(claimlab.ClaimlabError, match="has mean pooling"):
+        claimlab.train(tmp_path / "first", **tiny | {"encoder": tiny["encoder"] | {"pooling": "first"}}, init=plain_run)
     assert not claimlab.train(tmp_path / "same fold", **tiny, init=plain_run / "model")["warnings"]
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +78,22 @@ def read_answers(
         # claimlab's own tables guard an id that looks like a formula.
         row_id = re.sub(r"^'(?=[-+=@])", "", as_text(row.cells["id"]).strip())
         yield Answer(row.line, row_id, label, probabilities)
+
+
+def read_predictions(path: Path, labels: Sequence[str]) -> list[Answer]:
+    """A plain `label` column beside probabilities may hold the true labels, which must not be scored as answers."""
+    answers = [answer for answer in read_answers(path, labels) if answer.label]
+    # claimlab's own files are known by their `confidence`.
+    wanted = Wanted(_columns(labels) | {"sure": Column((*PREDICTED, "confidence"))})
+    if any("sure" in row.cells for row in islice(read_rows(path, wanted, FileLayout()), 1)):
+        return answers
+    for answer in answers:
+        if answer.probabilities and answer.probabilities[labels.index(answer.label)] < max(answer.probabilities):
+            raise ClaimlabError(
+                f"{path}, line {answer.line}: the label is not the likeliest one, so that column may hold the true "
+                "labels. Call the answers' column `prediction`, or remove the label column."
+            )
+    return answers
 
 
 def read_votes(paths: Sequence[str], labels: Sequence[str], encoding: str | None = None) -> dict[str, str | None]:

@@ -82,6 +82,12 @@ def _differing(tables: list[dict[str, Any]]) -> list[str]:
     return [key for key in keys if len({json.dumps(table.get(key)) for table in tables}) > 1]
 
 
+def _pooling_used(run: Run) -> dict[str, str]:
+    """What `auto` came to. Format 1 does not say, and always took the mean."""
+    used = {fit.partition("/")[0]: facts.get("pooling", "mean") for fit, facts in run.metrics["fits"].items()}
+    return {f"{name}.pooling": used.get(name, "mean") for name in ("encoder", "reader")}
+
+
 def _pooled(runs: list[Run]) -> list[Entrant]:
     for run in runs:
         if any(run.metrics[key] != runs[0].metrics[key] for key in ("held_out_digest", "labels", "metric", "positive")):
@@ -89,8 +95,8 @@ def _pooled(runs: list[Run]) -> list[Entrant]:
                 f"{runs[0].folder} and {run.folder} were scored on different rows or by different metrics, so they "
                 "cannot be compared. Use the same task, data, folds and data.split_seed."
             )
-    fingerprints = {run: completed(run.state["fingerprint"], {}) for run in runs}
-    seeds: dict[str, dict[int, Run]] = {}
+    fingerprints = {run: completed(run.state["fingerprint"], {}) | _pooling_used(run) for run in runs}
+    seeds: dict[str, dict[Any, Run]] = {}
     for run, fingerprint in fingerprints.items():
         seeds.setdefault(json.dumps(fingerprint | {"seed": None}, sort_keys=True), {}).setdefault(
             fingerprint["seed"], run
@@ -101,7 +107,7 @@ def _pooled(runs: list[Run]) -> list[Entrant]:
     shown = [key for key in shown if not (key.endswith(CODE) and key.replace(CODE, "._target_") in shown)]
     entrants = []
     for group in groups:
-        values = fingerprints[group[0]] | group[0].state["settings"]
+        values = fingerprints[group[0]] | group[0].state["settings"] | _pooling_used(group[0])
         entrants.append(
             Entrant([run.answers()[1] for run in group], group, None, {key: values.get(key) for key in shown})
         )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from claimlab.data.answers import read_answers
+from claimlab.data.answers import read_predictions
 from claimlab.data.claims import read_claims
 from claimlab.experiments.run_folder import STATE, Run
 from claimlab.records import ClaimlabError, Claims, Ints, Task
@@ -24,9 +24,8 @@ def find_runs(paths: Sequence[Path]) -> list[Run]:
 def file_answers(path: Path, task: Task, rows: Claims) -> Ints:
     """A file's label for each of the rows, by id. An id that the rows repeat is matched in order."""
     given, wanted = defaultdict(list), Counter(rows.ids)
-    for answer in read_answers(path, task.labels):
-        if answer.label:
-            given[answer.id].append(answer.label)
+    for answer in read_predictions(path, task.labels):
+        given[answer.id].append(str(answer.label))
     if missing := [key for key in rows.ids if key not in given]:
         raise ClaimlabError(
             f"{path} has no answer for {len(missing)} of the {len(rows)} rows, such as the id {missing[0]!r}. "

@@ -65,11 +65,12 @@ class Experiment:
         )
         retriever = retriever_class(evidence.method).build(evidence, self.runtime)
         frozen = {name: scorer for name, scorer in self.scorers.items() if not scorer.trains}
+        unlabelled = Claims.join([self.data.test or Claims([], []), replace(train, labels=None)])
         for name, scorer in frozen.items():
             with tempfile.TemporaryDirectory(prefix="claimlab-") as scratch:
                 scorer.fit(
                     self.task,
-                    replace(train, labels=None),
+                    unlabelled,
                     replace(held_out, labels=None),
                     FitContext(Path(scratch), name),
                 )

@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +87,10 @@ class Fitter:
             context = FitContext(work, description, on_point, stop_at, self.outputs / f"{name}-{split.name}")
             # A copy, so that nothing of one fold's fit reaches the next.
             fresh = copy.deepcopy(scorer)
-            facts = fresh.fit(task, split.train, split.held_out, context)
+            held_out = split.held_out
+            if held_out and not scorer.watches_held_out:
+                held_out = replace(held_out, labels=None)
+            facts = fresh.fit(task, split.train, held_out, context)
             (folder / "scorer").mkdir()
             fresh.save(folder / "scorer")
             for checkpoint in work.glob("kept.ckpt"):

@@ -4,11 +4,9 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 
 from claimlab import plugins
-from claimlab.finetune.datamodule import ClaimsDataModule
 from claimlab.finetune.module import ClaimClassifier, own_loss
 from claimlab.finetune.optimizers import optimizer_and_schedule
 from claimlab.finetune.trainer import build_trainer, own_callbacks
@@ -48,21 +46,34 @@ def check_parts(
     if encoder.loss:
         own_loss(f"{key}.loss", encoder.loss)
     weights = [{"params": [torch.nn.Parameter(torch.zeros(2, 2))]}]
-    optimizer_and_schedule(weights, optimizer, 100, False, "optimizer" if key == "encoder" else f"{key}.optimizer")
+    optimizer_and_schedule(weights, optimizer, 100, 10, False, "optimizer" if key == "encoder" else f"{key}.optimizer")
     build_trainer(trainer, runtime, own_callbacks(callbacks), validate=True)
 
 
-def check_predicts_alone(key: str, module: ClaimClassifier, data: ClaimsDataModule) -> None:
+def check_loss(key: str, config: Mapping[str, Any], labels: int) -> None:
+    loss, rows = own_loss(key, config), labels + 2
+    try:
+        shape = tuple(loss(torch.zeros(rows, labels), torch.arange(rows) % labels).shape)
+    except Exception as error:
+        raise ClaimlabError(f"{key} fails on logits and label numbers ({type(error).__name__}: {error}).") from error
+    if shape not in ((), (rows,)):
+        raise ClaimlabError(
+            f"{key} must give one number, or one for each row. For {rows} rows it gave the shape {shape}."
+        )
+
+
+def check_predicts_alone(key: str, module: ClaimClassifier) -> None:
     """A saved model holds no code, so it has to answer as the module does without the module."""
-    if type(module) is ClaimClassifier:
-        return
-    model, batch = module.model, data.batch(data.train, np.arange(min(8, len(data.train.targets))))
+    model, was_training = module.model, module.training
     is_plain = type(model) is TextModel and (model.kind == "cross" or type(model.head) is torch.nn.Linear)
+    if is_plain and type(module) is ClaimClassifier:
+        return
+    ids = torch.arange(5, 17, device=module.device).view(2, 6)
+    inputs = ids, torch.ones_like(ids), torch.zeros_like(ids)
     with torch.no_grad():
         module.eval()
-        inputs = batch.ids, batch.mask, batch.types
         same = is_plain and torch.allclose(module(*inputs), TextModel.forward(model, *inputs), atol=1e-4)
-        module.train()
+        module.train(was_training)
     if not same:
         raise ClaimlabError(
             f"{key}.module: {type(module).__name__} changes the network's answers, which a saved model could not "

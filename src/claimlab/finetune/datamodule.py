@@ -1,6 +1,7 @@
 """Tokenised once, then served in batches that waste little on padding."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -9,6 +10,7 @@ import torch
 from lightning.pytorch import LightningDataModule
 from tokenizers import Tokenizer
 from torch import Tensor
+from torch.utils.data import DataLoader
 
 from claimlab.data.dataset import read_dataset
 from claimlab.networks.tokens import Tokens, network_inputs, tokenize
@@ -97,7 +99,8 @@ class ClaimsDataModule(LightningDataModule):
         rows, classes = self.train.targets.shape
         return (rows / (classes * np.maximum(self.train.targets.sum(axis=0), 1))).tolist()
 
-    def batch(self, examples: Examples, rows: Ints) -> Batch:
+    def batch(self, examples: Examples, rows: Ints | list[int]) -> Batch:
+        rows = np.asarray(rows)
         arrays = (*examples.tokens.padded(rows, self.pad_id), examples.targets[rows].astype(np.float32))
         return Batch(*map(torch.from_numpy, arrays))
 
@@ -107,6 +110,13 @@ class ClaimsDataModule(LightningDataModule):
     def val_dataloader(self) -> Any:
         return ValidationBatches(self, self.held_out) if self.held_out else []
 
+    def predict_dataloader(self) -> Any:
+        """The held-out rows, in their order."""
+        if not self.held_out:
+            return []
+        rows: Any = range(len(self.held_out.targets))
+        return DataLoader(rows, self.batch_size, collate_fn=partial(self.batch, self.held_out))
+
 
 class TrainingBatches:
     """This process's share of the epoch. The order follows from seed and epoch, so a resumed run carries on exactly."""
@@ -115,15 +125,20 @@ class TrainingBatches:
         self.data, self.trainer = data, trainer
 
     def __len__(self) -> int:
-        return -(-len(self.data.train.targets) // (self.data.batch_size * self.trainer.world_size))
+        return -(
+            -len(self.data.train.targets) // (self.data.batch_size * (self.trainer.world_size if self.trainer else 1))
+        )
 
     def __iter__(self) -> Iterator[Batch]:
         data, trainer = self.data, self.trainer
-        lengths, epoch = data.train.tokens.lengths, trainer.current_epoch
-        batches = epoch_batches(lengths, data.batch_size, data.group_by_length, (data.seed, epoch))
-        for step in range(trainer.fit_loop.epoch_loop.batch_progress.current.ready, len(self)):
+        epoch, done, processes, rank = 0, 0, 1, 0
+        if trainer:
+            epoch, done = trainer.current_epoch, trainer.fit_loop.epoch_loop.batch_progress.current.ready
+            processes, rank = trainer.world_size, trainer.global_rank
+        batches = epoch_batches(data.train.tokens.lengths, data.batch_size, data.group_by_length, (data.seed, epoch))
+        for step in range(done, len(self)):
             # Processes must take equally many steps, so the last may wrap round.
-            position = step * trainer.world_size + trainer.global_rank
+            position = step * processes + rank
             torch.manual_seed(np.random.SeedSequence((data.seed, epoch, position)).generate_state(1)[0])
             yield data.batch(data.train, batches[position % len(batches)])
 

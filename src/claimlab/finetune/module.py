@@ -62,6 +62,7 @@ class ClaimClassifier(LightningModule):
         self.settings = EncoderSettings(**{key: value for key, value in encoder.items() if key != "sentences"})
         self.model = (transformer if isinstance(transformer, TextModel) else self._new_model(transformer)).train()
         choose_trained(self.model, self.settings)
+        self.lr = optimizer["lr"]  # Where Lightning's learning-rate finder looks.
         self.own_loss: Loss | None = None
         self.register_buffer("class_weights", torch.tensor(class_weights), persistent=False)
         self.f1 = MulticlassF1Score(len(self.labels), average=None, sync_on_compute=False)
@@ -160,6 +161,8 @@ class ClaimClassifier(LightningModule):
         self.f1.update(logits.argmax(1), batch.targets.argmax(1))
 
     def on_validation_epoch_end(self) -> None:
+        if not self.f1.update_called:
+            return  # A subclass has a validation step of its own.
         per_class = self.f1.compute()
         # The mean is taken here because torchmetrics' own leaves absent classes out.
         headline = per_class[self.task.positive_index] if self.task.positive else per_class.mean()
@@ -168,12 +171,22 @@ class ClaimClassifier(LightningModule):
         self.f1.reset()
         self.mean_loss.reset()
 
+    def predict_step(self, batch: Batch) -> Tensor:
+        return self(batch.ids, batch.mask, batch.types).softmax(1)
+
+    def setup(self, stage: str) -> None:
+        data = getattr(self.trainer, "datamodule", None)
+        if isinstance(data, ClaimsDataModule) and not hasattr(data, "train"):
+            data.use_tokenizer(Tokenizer.from_str(self.hparams["tokenizer"]), self.model.pad_id)
+
     def configure_optimizers(self) -> Any:
-        settings = OptimizerSettings(**self.hparams["optimizer"])
+        settings = OptimizerSettings(**self.hparams["optimizer"] | {"lr": self.lr})
         groups = parameter_groups(self, self.model.transformer, settings.lr, settings.layer_decay)
         # Lightning cannot clip gradients that a fused optimiser has yet to unscale.
         fused = not (self.trainer.gradient_clip_val and self.trainer.precision != "32-true")
-        return optimizer_and_schedule(groups, settings, int(self.trainer.estimated_stepping_batches), fused)
+        return optimizer_and_schedule(
+            groups, settings, int(self.trainer.estimated_stepping_batches), self.trainer.max_epochs or 1, fused
+        )
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         # A subclass that saves its own arguments would take the whole starting network in with them.

@@ -33,7 +33,12 @@ def lr_factor(step: int, total: int, schedule: str, warmup: float) -> float:
 
 
 def optimizer_and_schedule(
-    groups: list[dict[str, Any]], settings: OptimizerSettings, total_steps: int, fused: bool, key: str = "optimizer"
+    groups: list[dict[str, Any]],
+    settings: OptimizerSettings,
+    total_steps: int,
+    epochs: int,
+    fused: bool,
+    key: str = "optimizer",
 ) -> dict[str, Any]:
     """As Lightning's `configure_optimizers` returns them."""
     if settings.model_extra:
@@ -46,12 +51,14 @@ def optimizer_and_schedule(
     if isinstance(schedule, str):
         scheduler = LambdaLR(optimizer, lambda step: lr_factor(step, total_steps, schedule, settings.warmup))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
-    lengths = dict.fromkeys(("total_steps", "num_training_steps", "T_max"), total_steps)
-    lengths["num_warmup_steps"] = round(settings.warmup * total_steps)
+    key, interval = f"{key}.{'scheduler' if settings.scheduler else 'schedule'}", schedule.get("interval", "step")
+    if interval not in ("step", "epoch"):
+        raise ClaimlabError(f"{key}.interval={interval}: give step or epoch.")
+    length = total_steps if interval == "step" else epochs
+    lengths = dict.fromkeys(("total_steps", "num_training_steps", "T_max"), length)
     own = {name: value for name, value in schedule.items() if name not in ("interval", "monitor")}
-    scheduler = build(f"{key}.{'scheduler' if settings.scheduler else 'schedule'}", own, optimizer, **lengths)
-    timing: dict[str, Any] = {"interval": schedule.get("interval", "step")}
+    scheduler = build(key, own, optimizer, **lengths, num_warmup_steps=round(settings.warmup * length))
+    timing = {"interval": interval}
     if isinstance(scheduler, ReduceLROnPlateau):
-        # A refit has no held-out rows, and so nothing to watch.
-        timing = {"interval": "epoch", "monitor": schedule.get("monitor", "val_loss"), "strict": False}
+        timing = {"interval": "epoch", "monitor": schedule.get("monitor", "val_loss")}
     return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, **timing}}

@@ -15,7 +15,7 @@ import torch
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, EarlyStopping, ProgressBar
 from lightning.pytorch.plugins.environments import ClusterEnvironment, LightningEnvironment
-from lightning.pytorch.utilities.exceptions import SIGTERMException
+from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
 
 from claimlab import plugins
 from claimlab.finetune.callbacks import KEPT, OUTCOME, RESUME, Checkpoints, Curve, Relay, StopAt
@@ -46,6 +46,16 @@ def _interruptible() -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             for number, handler in handlers.items():
                 signal.signal(number, handler)
+
+
+@contextmanager
+def _missing_metrics_named() -> Iterator[None]:
+    try:
+        yield
+    except (MisconfigurationException, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "conditioned on metric" not in str(error):
+            raise
+        raise ClaimlabError(f"Lightning refuses a callback or scheduler: {error}") from error
 
 
 def own_callbacks(configs: Mapping[str, Any]) -> list[Callback]:
@@ -79,6 +89,8 @@ def build_trainer(
         logging.getLogger(name).setLevel(logging.ERROR)
     logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)
     given = settings.model_dump(exclude={"strategy"})
+    if "callbacks" in given:
+        raise ClaimlabError("Give a callback as callbacks.NAME._target_=, and not under trainer.")
     if unknown := set(given) - (set(inspect.signature(Trainer).parameters) - {"num_nodes"}):
         raise ClaimlabError(f"trainer.{unknown.pop()} is not an argument of Lightning's Trainer that can be set here.")
     arguments = plugins.arguments("trainer", given)
@@ -87,7 +99,6 @@ def build_trainer(
         arguments["check_val_every_n_epoch"] = None
     if not validate:
         arguments["limit_val_batches"] = 0
-    callbacks = as_list(arguments.pop("callbacks", None)) + callbacks
     loggers = as_list(arguments.pop("logger", None) or None) + ([Relay(outputs)] if relay else [])
     extensions = as_list(arguments.pop("plugins", None))
     if not any(isinstance(one, ClusterEnvironment) for one in extensions):
@@ -130,6 +141,11 @@ def train(
         )
     watching = [one for one in callbacks if str(getattr(one, "monitor", "")).startswith("val")]
     picks = checkpoint.looks_at_held_out or any(isinstance(one, EarlyStopping) for one in watching)
+    schedule = module.hparams["optimizer"].get("scheduler") or {}
+    if "Plateau" in schedule.get("_target_", "") and schedule.get("monitor", "val").startswith("val"):
+        if not validates:
+            raise ClaimlabError("A refit has no held-out rows for the scheduler to watch. Give it monitor=train_loss.")
+        picks = True
     if not validates:
         callbacks = [one for one in callbacks if one not in watching]
     # A listener holds an open logger, which cannot follow into other processes.
@@ -143,7 +159,7 @@ def train(
         resume = folder / RESUME if _opens(folder / RESUME) else None
         if resume:
             log.info("%s: resuming from its checkpoint.", context.description)
-        with warnings.catch_warnings(), _interruptible():
+        with warnings.catch_warnings(), _interruptible(), _missing_metrics_named():
             warnings.filterwarnings("ignore", module="lightning")
             trainer = build_trainer(settings, runtime, callbacks, validates, relay, context.outputs or folder)
             trainer.fit(module, datamodule=data, ckpt_path=resume, weights_only=True)

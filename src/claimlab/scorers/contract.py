@@ -30,7 +30,7 @@ def check_scorer(
 ) -> None:
     """Raise AssertionError, with the broken promise, unless this unfitted scorer or scorer class keeps them all.
 
-    Its numbers and switches are changed one at a time, to see that `identity` notices each that matters. `variants` are
+    Its arguments are changed one at a time, to see that `identity` notices each that matters. `variants` are
     further scorers of the class with other settings. `claims` and `task` replace the demo's.
     """
     scorer = _as_scorer(scorer() if inspect.isclass(scorer) else scorer)
@@ -47,7 +47,7 @@ def check_scorer(
         trial.check_rows_stand_alone(fitted, scores)
         trial.check_reads(fitted, scores)
         for setting, other in [*_changed_copies(scorer), *(("a variant's", _as_scorer(one)) for one in variants)]:
-            if other.identity() == scorer.identity() and not _same(scores, trial.score(trial.fit(other))):
+            if _shares_key(other, scorer) and not trial.gives(scores, other):
                 raise AssertionError(f"identity() misses {setting} setting, so the cache would give another's scores.")
         trial.check_saving(fitted, scores)
 
@@ -61,6 +61,13 @@ def _same(first: Scores, second: Scores) -> bool:
     return np.array_equal(first.scored, second.scored) and np.allclose(
         first.probabilities, second.probabilities, atol=1e-5
     )
+
+
+def _shares_key(other: Scorer, scorer: Scorer) -> bool:
+    try:
+        return other.identity() == scorer.identity()
+    except (ClaimlabError, OSError):
+        return False  # It looked for the changed model or file.
 
 
 def _label_order(label: str) -> tuple[int, str]:
@@ -89,6 +96,10 @@ def _other_values(value: Any) -> Iterator[tuple[str, Any]]:
         yield from (
             ("", type(value)(other)) for other in (value / 2, value + 1, value * 10) if type(value)(other) != value
         )
+    elif isinstance(value, str):
+        yield "", f"{value}x"
+    elif isinstance(value, list | tuple) and value:
+        yield "", value[:-1]
     elif isinstance(value, BaseModel):
         for name, part in value:
             for place, other in _other_values(part):
@@ -108,7 +119,7 @@ def _changed_copies(scorer: Scorer) -> Iterator[tuple[str, Scorer]]:
         raise AssertionError(f"Keep the argument {unknown[0]} as an attribute of that name, so that it can be varied.")
     for name, value in given.items():
         for place, other in _other_values(value):
-            with suppress(ValueError, ClaimlabError):
+            with suppress(ValueError, LookupError, OSError, ClaimlabError):
                 yield f"the `{name}{place}`", type(scorer)(**given | {name: other})
 
 
@@ -131,6 +142,12 @@ class _Trial:
             return checked(type(scorer).__name__, scores, claims, self.task, scorer.join == "feature")
         except ClaimlabError as error:
             raise AssertionError(str(error)) from error
+
+    def gives(self, scores: Scores, other: Scorer) -> bool:
+        try:
+            return _same(scores, self.score(self.fit(other)))
+        except Exception:
+            return False  # A setting that can make it fail is one that matters.
 
     def check_keys_are_json(self, scorer: Scorer) -> None:
         try:

@@ -58,6 +58,8 @@ class EncoderScorer(Scorer):
     labels: tuple[str, ...] = field(init=False)
     network: Network = field(init=False)
 
+    watches_held_out = True
+
     def __post_init__(self) -> None:
         self.reads_evidence = self.sentences > 0
 
@@ -100,6 +102,8 @@ class EncoderScorer(Scorer):
     def check(self) -> None:
         if self.encoder.max_tokens > (limit := longest_input(pretrained_config(self._source))):
             raise ClaimlabError(f"{self._source} reads at most {limit} tokens. Lower max_tokens.")
+        if self.start and (self.encoder.pooling != "auto" or self.encoder.prefix):
+            self._check_inherited(self.start)
         trainer = self.trainer
         # Lightning is slow to import, so it is asked only about what the settings cannot check.
         if (
@@ -111,6 +115,16 @@ class EncoderScorer(Scorer):
             from claimlab.finetune.checks import check_parts
 
             check_parts(self.key, self.encoder, self.optimizer, trainer, self.callbacks, self.runtime)
+
+    def _check_inherited(self, start: Start) -> None:
+        network = Network(start.folder, self.runtime)
+        pooling = "model" if network.spec.kind == "cross" else network.spec.pooling
+        if self.encoder.pooling not in ("auto", pooling):
+            raise ClaimlabError(
+                f"The model in init= has {pooling} pooling, and keeps it. Give {self.key}.pooling=auto."
+            )
+        if self.encoder.prefix:
+            raise ClaimlabError(f"The model in init= keeps the prefix that it has. Leave {self.key}.prefix out.")
 
     def identity(self) -> Any:
         settings = self._settings()
@@ -152,13 +166,15 @@ class EncoderScorer(Scorer):
         data.use_tokenizer(tokenizer, model.pad_id)
         rows, cut = len(data.train.targets), data.train.tokens.rows_cut
         log.info("%s: %d rows, %d cut at %d tokens.", context.description, rows, cut, settings.max_tokens)
+        if settings.loss:
+            checks.check_loss(f"{self.key}.loss", settings.loss, len(task.labels))
         kind, own = checks.module_class(self.key, settings)
         module = kind.starting_at(model, tokenizer, data, settings, self.optimizer, **own)
-        checks.check_predicts_alone(self.key, module, data)
+        checks.check_predicts_alone(self.key, module)
         facts = trainer.train(module, data, self.trainer, self.checkpoint, self.callbacks, self.runtime, context)
-        checks.check_predicts_alone(self.key, module, data)
+        checks.check_predicts_alone(self.key, module)
         self._adopt(module, context.folder / "network", f"{Path(str(settings.model)).name}@{revision(self._source)}")
-        return facts | {"rows_cut": cut}
+        return facts | {"rows_cut": cut, "pooling": module.settings.pooling}
 
     def _adopt(self, module: "ClaimClassifier", folder: Path, origin: str) -> None:
         remove(folder)
@@ -168,6 +184,9 @@ class EncoderScorer(Scorer):
     @classmethod
     def from_module(cls, module: "ClaimClassifier", runtime: Runtime | None = None) -> Self:
         """A module that was trained elsewhere, as in a plain Lightning script."""
+        from claimlab.finetune.checks import check_predicts_alone
+
+        check_predicts_alone("encoder", module)
         scorer = cls(module.settings, sentences=module.hparams["encoder"]["sentences"], runtime=runtime or Runtime())
         scratch = Path(tempfile.mkdtemp(prefix="claimlab-"))
         weakref.finalize(scorer, shutil.rmtree, scratch, ignore_errors=True)

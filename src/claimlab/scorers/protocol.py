@@ -23,8 +23,10 @@ class Scorer:
     reads_evidence: bool = False
     # How many of them, or 0 for all. A verdict marks those as its grounds.
     sentences: int = 0
-    # If not, `fit` is called once and never cached, with the rows but not their labels.
+    # If not, `fit` is called once and never cached, with all known rows but not their labels.
     trains: bool = True
+    # Whether `fit` gets the held-out labels, for a curve. If they steer it, it must report a `kept_share`.
+    watches_held_out: bool = False
     # Whether training rows must pass through the other scorers' `annotate` first.
     uses_annotations: bool = False
     # How it joins the blend. See `Step`.
@@ -49,7 +51,7 @@ class Scorer:
         return [claims.texts, evidence if self.reads_evidence else None]
 
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any] | None:
-        """Fit, and return any facts for the report. `held_out` is only for curves and for picking a checkpoint."""
+        """Fit, and return any facts for the report."""
         raise NotImplementedError
 
     def annotate(self, claims: Claims) -> Claims:
