@@ -1,4 +1,7 @@
-"""The baseline for `general`: three pages by TF-IDF, their best three sentences by MiniLM, and one pass of NLI."""
+"""The baseline for `general`: three pages by TF-IDF, their best three sentences by MiniLM, and one pass of NLI.
+
+Each sentence is embedded and read under its page's title.
+"""
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -36,7 +39,7 @@ class PlainScript:
         found = []
         for claim, given in zip(claims.texts, claims.found, strict=True):
             sentences = self._sentences(claim, given)
-            vectors = self.embedder.run([claim, *(one.text for one in sentences)], 128, None)
+            vectors = self.embedder.run([claim, *(premise([one]) for one in sentences)], 128, None)
             found.append([sentences[at] for at in np.argsort(-vectors[1:] @ vectors[0])])
         pairs = [(premise(some[:3]), claim) for some, claim in zip(found, claims.texts, strict=True)]
         return self.nli.run(pairs, 512, None)[:, stance_order(self.nli, NLI)].argmax(axis=1), found

@@ -109,7 +109,7 @@ def test_training_skips_a_few_rows_and_prediction_none(tmp_path):
 
 
 def test_spellings_of_a_label_are_one_label(tmp_path):
-    file = read(tmp_path, "claim,label\na,supports\nb,NEI\nc,Not_Enough_Info\nd,REFUTES\n")
+    file = read(tmp_path, "claim,label\na,supports\nb,NEI\nc,Not_Enough_Info\nd,ＲＥＦＵＴＥＳ.\n")
     task = find_task(TaskSettings(), [file])
     assert task.labels == ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
     assert labelled_rows(file, task).claims.labels == ["SUPPORTS", "NOT ENOUGH INFO", "NOT ENOUGH INFO", "REFUTES"]

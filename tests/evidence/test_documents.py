@@ -45,7 +45,7 @@ def test_every_kind_gives_the_same_sentences_and_rows_with_their_headers(docs):
 
 
 def test_a_spreadsheet_of_figures_is_read_by_rows(docs):
-    (docs / "ports.csv").write_text("Our ports;\n\nPort;Depth\nVelm;12 m\nOrsk;9 m\n")
+    (docs / "ports.csv").write_text("sep=;\nOur ports;\n\nPort;Depth\nVelm;12 m\nOrsk;9 m\n")
     with xlsxwriter.Workbook(docs / "ports.xlsx") as book:
         sheet = book.add_worksheet()
         for number, row in enumerate(TABLE):

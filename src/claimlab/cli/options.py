@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from claimlab import plugins
 from claimlab.cache import Cache
+from claimlab.model.built_in import is_built_in
 from claimlab.model.loading import Changes, load_model
 from claimlab.model.model import Model
 from claimlab.networks.runtime import Backend, Runtime
@@ -105,6 +106,8 @@ class ModelOptions(LoadOptions):
     def load(self, path: Path, with_changes: bool = True) -> Model:
         trainer = self.trainer
         runtime = Runtime(self.backend, trainer.accelerator, trainer.precision, Cache(self.cache), ask=self.asking)
+        # A built-in model takes most of a second a claim, so a command that was stopped goes on from the cache.
+        runtime = replace(runtime, keeps_outputs=is_built_in(path))
         changes = replace(self.scorer_changes(), **self.evidence.model_dump(), voters=self.voters)
         return load_model(path, runtime, changes if with_changes else None)
 

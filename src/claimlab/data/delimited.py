@@ -74,8 +74,11 @@ def delimited_grid(path: Path, file: TextIO) -> list[list[str]]:
 
     file.seek(0)
     csv.field_size_limit(MAX_FIELD_CHARACTERS)
+    is_for_excel = bool(start) and start[0].lower().startswith("sep=")
     try:
-        return list(csv.reader(file, delimiter=max(SEPARATORS, key=regularity), strict=True))
+        return list(
+            csv.reader(islice(file, is_for_excel, None), delimiter=max(SEPARATORS, key=regularity), strict=True)
+        )
     except csv.Error as error:
         raise ClaimlabError(f"{path}: a quoted field is broken ({error}). Save the file again.") from None
 

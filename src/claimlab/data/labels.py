@@ -1,6 +1,7 @@
 """The task's labels, found in the data however they are spelled."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -32,7 +33,8 @@ _NO_LABEL = ("", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan
 
 def label_key(label: str) -> str:
     """What the spellings of one label share."""
-    key = " ".join(label.replace("_", " ").casefold().split())
+    key = " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").replace("\0", "").casefold().split())
+    key = re.sub(r"(?<=[^\W\d])\.$", "", key)
     if whole_number := re.fullmatch(r"(-?\d+)[.,]0{1,2}", key):
         return whole_number[1]
     return _SPELLINGS.get(key, key)

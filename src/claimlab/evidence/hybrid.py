@@ -96,7 +96,7 @@ class HybridRetriever(Retriever):
                 else np.concatenate([index.vectors[index.starts[at] : index.starts[at + 1]] for at in numbers])
             )
             candidates.append(self._fuse(vector, idf, list(map(index.passage, numbers)), stored, EMBEDDED_AS_FOUND))
-        found = self._best(claims, candidates)
+        found = self._best(claims, candidates, filtered=True)
         return (
             [self._with_hop(index, *row) for row in zip(claims, found, strict=True)]
             if self.settings.second_hop
@@ -114,13 +114,11 @@ class HybridRetriever(Retriever):
                     map(given_passages, claims.found[start : start + len(texts)]),
                     strict=True,
                 )
-                found += self._best(
-                    texts,
-                    [
-                        self._fuse(vector, local_idf(text, some), some, None, EMBEDDED_AS_GIVEN)
-                        for text, vector, some in rows
-                    ],
-                )
+                fused = [
+                    self._fuse(vector, local_idf(text, some), some, None, EMBEDDED_AS_GIVEN)
+                    for text, vector, some in rows
+                ]
+                found += self._best(texts, fused, self.settings.filter_given)
                 bar.update(len(texts))
         return found
 
@@ -164,7 +162,7 @@ class HybridRetriever(Retriever):
         ]
         return Candidates(sentences, features[best])
 
-    def _best(self, claims: Sequence[str], candidates: list[Candidates]) -> list[Found]:
+    def _best(self, claims: Sequence[str], candidates: list[Candidates], filtered: bool) -> list[Found]:
         constants, found = self.constants, []
         logits = (
             self.reranker.logits(claims, [some.sentences for some in candidates], constants.rerank_tokens)
@@ -183,7 +181,7 @@ class HybridRetriever(Retriever):
             best: dict[str, Evidence] = {}
             for at in np.argsort(-scores, kind="stable"):
                 # Copies of a sentence would crowd out the others.
-                if is_relevant[at]:
+                if is_relevant[at] or not filtered:
                     best.setdefault(
                         premise([some.sentences[at]]), replace(some.sentences[at], relevance=float(scores[at]))
                     )

@@ -115,7 +115,7 @@ class ClaimsDataModule(LightningDataModule):
         if not self.held_out:
             return []
         rows: Any = range(len(self.held_out.targets))
-        return DataLoader(rows, self.batch_size, collate_fn=partial(self.batch, self.held_out))
+        return DataLoader(rows, batch_size=self.batch_size, collate_fn=partial(self.batch, self.held_out))
 
 
 class TrainingBatches:

@@ -20,6 +20,11 @@ def recipes() -> dict[str, Any]:
     return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
 
 
+def is_built_in(path: Path) -> bool:
+    """An existing path wins over the name."""
+    return str(path) in recipes() and not path.exists()
+
+
 def built_in(name: str, runtime: Runtime) -> Model:
     if runtime.backend != "torch":
         raise ClaimlabError(

@@ -1,4 +1,4 @@
-# Models that need no training: public networks, and the numbers that `python -m benchmarks.domains fit` prints.
+# Models that need no training: public networks, and two biases, which `python -m benchmarks.domains fit` finds.
 general:
   evidence: &evidence
     method: hybrid
@@ -6,6 +6,7 @@ general:
     reranker: cross-encoder/ms-marco-MiniLM-L6-v2
     candidates: 24
     top_k: 5
+    filter_given: true
   reading: &reading
     model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
     biases: [3.2, 3.5]

@@ -10,7 +10,7 @@ from claimlab.evidence.archive import archive_files
 from claimlab.evidence.hybrid import retriever_class
 from claimlab.evidence.retrieval import Retriever
 from claimlab.model import format1
-from claimlab.model.built_in import built_in, recipes
+from claimlab.model.built_in import built_in, is_built_in
 from claimlab.model.manifest import find_model, read_manifest
 from claimlab.model.model import ALL_ROWS, Model
 from claimlab.networks.runtime import Runtime
@@ -48,7 +48,7 @@ def load_model(path: Path, runtime: Runtime, changes: Changes | None = None) -> 
     is_checkpoint = path.suffix == ".ckpt" and path.is_file()
     if is_checkpoint:
         model = _from_checkpoint(path, runtime)
-    elif not path.exists() and str(path) in recipes():
+    elif is_built_in(path):
         if changes.archive:
             archive_files(Path(changes.archive).expanduser())  # A mistyped path is told before any download.
         model = built_in(str(path), runtime)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Floats, Scores, Task, softmax
 from claimlab.scorers.protocol import FitContext, Scorer
-from claimlab.settings import NliSettings
+from claimlab.settings import NliSettings, Settings
 from claimlab.storage import link_folder, read_json, write_json
 
 # In the order of VERIFICATION_LABELS.
@@ -32,12 +32,13 @@ def stance_order(network: Network, model: str) -> list[int]:
 
 @dataclass
 class NliScorer(Scorer):
-    settings: NliSettings = field(default_factory=NliSettings)
+    settings: Any = field(default_factory=NliSettings)
     runtime: Runtime = field(default_factory=Runtime)
     task: Task = field(init=False)
     network: Network = field(init=False)
 
     reads_evidence, trains = True, False
+    settings_class: ClassVar[type[Settings]] = NliSettings
 
     def __post_init__(self) -> None:
         self.sentences = self.settings.sentences
@@ -45,7 +46,7 @@ class NliScorer(Scorer):
     def identity(self) -> Any:
         return self.settings.model_dump()
 
-    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> None:
+    def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext | None) -> None:
         self.task, self.network = task, Network.frozen(self.settings.model, "cross", self.runtime)
         stance_order(self.network, self.settings.model)
 
@@ -59,7 +60,7 @@ class NliScorer(Scorer):
     @classmethod
     def load(cls, folder: Path, runtime: Runtime) -> Self:
         state = read_json(folder / "scorer.json")
-        scorer = cls(NliSettings(**state["settings"]), runtime)
+        scorer = cls(cls.settings_class(**state["settings"]), runtime)
         scorer.task, scorer.network = Task.from_json(state["task"]), Network(folder / "network", runtime)
         return scorer
 

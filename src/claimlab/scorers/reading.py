@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,15 +11,13 @@ from claimlab.data.claims import GIVEN_PAGE
 from claimlab.decision.citing import SURE
 from claimlab.evidence.subjects import names_subject, points_back
 from claimlab.evidence.terms import is_number, terms
-from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise
 from claimlab.progress import log
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Evidence, Floats, Scores, Task, softmax
-from claimlab.scorers.nli import stance_order
-from claimlab.scorers.protocol import FitContext, Scorer
+from claimlab.scorers.nli import NliScorer, stance_order
+from claimlab.scorers.protocol import FitContext
 from claimlab.settings import ReadingSettings, Recipe, validated
-from claimlab.storage import link_folder, read_json, write_json
 
 MAX_TOKENS = 512
 # Sentences are read together up to this length, which bounds the time that a claim takes.
@@ -60,27 +57,17 @@ def _is_latin(text: str) -> bool:
     return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
 
 
-@dataclass
-class ReadingScorer(Scorer):
-    settings: ReadingSettings
-    runtime: Runtime = field(default_factory=Runtime)
-    task: Task = field(init=False)
-    network: Network = field(init=False)
-
-    reads_evidence, trains = True, False
+class ReadingScorer(NliScorer):
+    settings_class = ReadingSettings
 
     @classmethod
     def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:
         return cls(validated(ReadingSettings, settings, f"scorers.{name}"), runtime)
 
-    def identity(self) -> Any:
-        return self.settings.model_dump()
-
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext | None) -> None:
         if not task.has_stances:
             raise ClaimlabError("A reading scorer needs each label's stance. Give them with task.label_map.")
-        self.task, self.network = task, Network.frozen(self.settings.model, "cross", self.runtime)
-        stance_order(self.network, self.settings.model)
+        super().fit(task, train, held_out, context)
 
     def _is_about(self, claim: str, sentence: Evidence) -> bool:
         passage = premise([sentence])
@@ -158,17 +145,6 @@ class ReadingScorer(Scorer):
         meant = [VERIFICATION_LABELS.index(self.task.stance(label)) for label in self.task.labels]
         shares = self._biased(np.reshape(stances, (-1, 3)))[:, meant] / np.bincount(meant)[meant] + 1e-12
         return Scores.of(claims.ids, self.task.labels, shares / shares.sum(axis=1, keepdims=True), claims.covered)
-
-    def save(self, folder: Path) -> None:
-        link_folder(self.network.folder, folder / "network")
-        write_json(folder / "scorer.json", {"settings": self.settings.model_dump(), "task": asdict(self.task)})
-
-    @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> Self:
-        state = read_json(folder / "scorer.json")
-        scorer = cls(ReadingSettings(**state["settings"]), runtime)
-        scorer.task, scorer.network = Task.from_json(state["task"]), Network(folder / "network", runtime)
-        return scorer
 
 
 SCORER = ReadingScorer

@@ -24,6 +24,8 @@ class EvidenceSettings(Settings):
     embedder: str = MINILM
     embed: bool | Literal["auto"] = "auto"
     min_similarity: Share = 0.3
+    # Whether that floor also drops evidence that came with the claim.
+    filter_given: bool = False
     second_hop: bool = True
 
 
