@@ -131,3 +131,9 @@ def test_no_visible_word_of_a_page_is_lost(seed):
     tags = ["<p>", "</p>", "<div>", "</div>", "<li>", "<b>", "</b>", "<br>", "<h2>", "</h2>", "<blockquote>", "<span>"]
     text = " ".join(block.text for block in html_blocks("".join(f"{draw.choice(tags)}{word} " for word in words)))
     assert text.split() == words
+
+
+def test_the_audit_names_skipped_files(docs, cli):
+    write_pdf(docs / "good.pdf", PROSE)
+    write_pdf(docs / "scan.pdf", [None])
+    assert "Skipped scan.pdf" in cli("audit", f"evidence.archive={docs}").out

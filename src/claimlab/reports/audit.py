@@ -48,11 +48,14 @@ class Audit:
 
     def archive(self, path: Path, encoding: str | None) -> None:
         keys, initials, empty = set(), Counter[str](), 0
-        for page in read_pages(path, encoding):
+        skipped: list[str] = []
+        for page in read_pages(path, encoding, skipped=skipped):
             empty += not page.sentences
             if page.sentences:
                 keys.add(title_key(page.title))
                 initials["0-9" if page.title[:1].isdigit() else page.title[:1].upper()] += 1
+        for remark in skipped:
+            self._found(ARCHIVE, remark)
         rows, everything = [], []
         for name, file in self.files.items():
             has_page = np.array([subject_key(text, keys.__contains__) is not None for text in file.claims.texts])
