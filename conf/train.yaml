@@ -41,6 +41,7 @@ nli:
   model: cross-encoder/nli-MiniLM2-L6-H768
   sentences: 2
   max_tokens: 160
+  int8: false  # about three times as fast on a CPU
 
 gate:
   confidence: 0.9
@@ -64,6 +65,10 @@ knowledge:
 distill:
   teacher: null
   weight: 0.7
+
+adapt:
+  base: null  # experiment=adapt sets it to general
+  repeats: 3  # of the cross-validation that chooses how much to fit
 
 hydra:
   searchpath:

@@ -15,6 +15,16 @@ DEMO = ROOT / "src/claimlab/demo"
 CLAIMS, TEST, PAGES, WORTHY = (DEMO / name for name in ("claims.csv", "test.csv", "pages.csv", "checkworthy.tsv"))
 CASES = ROOT / "tests/cases"
 REAL = ROOT.parent / "shared/data"
+# So few buckets that short rows reach the shared ones.
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "share_att_key": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "position_buckets": 8,
+    "position_biased_input": False,
+    "norm_rel_ebd": "layer_norm",
+    "pooler_hidden_size": 32,
+}
 needs_real_data = pytest.mark.skipif(not REAL.is_dir(), reason="the research data is not in ../shared/data")
 
 

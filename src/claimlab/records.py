@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -89,6 +89,8 @@ class Evidence:
     similarity: float = math.nan
     # Whether the verdict rests on it.
     decisive: bool = False
+    # Beside `joint_stance`: the vector from which the NLI model drew it.
+    joint_vector: Any = field(default=None, repr=False, compare=False)
 
     @property
     def place(self) -> str:
@@ -216,6 +218,8 @@ class Verdict:
     basis: Basis
     evidence: tuple[Evidence, ...] = ()
     votes: tuple[Vote, ...] = ()
+    # Whether a calibrated model's promise covers it. None for a model that was never calibrated.
+    trusted: bool | None = None
 
     def deciding_lines(self) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from claimlab.cache import Cache
+from claimlab.experiments.adaptation import Adaptation
 from claimlab.experiments.experiment import Experiment
 from claimlab.experiments.fingerprint import deciding_settings
 from claimlab.experiments.run_folder import MODEL, Run
@@ -24,7 +25,10 @@ def train_run(recipe: Recipe, folder: Path, cache: Cache, logger: LoggerSettings
             if has_work:
                 tracker = logging.enter_context(tracked)
                 with cache.in_use():
-                    Experiment(recipe, cache).run(folder, tracker.point)
+                    if recipe.adapt.base:
+                        Adaptation(recipe, cache).run(folder)
+                    else:
+                        Experiment(recipe, cache).run(folder, tracker.point)
                 if sweep:
                     # A cache on another disk cannot be linked to, and each trial would hold its own weights.
                     for weights in (folder / MODEL, folder / "checkpoints"):

@@ -1,5 +1,6 @@
 import pytest
 import torch
+from support import DEBERTA_V3
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
 from claimlab.networks.packed import dropout
@@ -9,6 +10,8 @@ from claimlab.networks.text_model import TextModel
 def model_and_batch(family, kind):
     torch.manual_seed(0)
     size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+    if family == "deberta-v3":
+        family, size = "deberta-v2", size | DEBERTA_V3
     config = AutoConfig.for_model(family, vocab_size=50, initializer_range=0.2, **size)
     transformer = (AutoModelForSequenceClassification if kind == "cross" else AutoModel).from_config(config)
     model = TextModel(transformer, kind, 3).eval()
@@ -18,7 +21,7 @@ def model_and_batch(family, kind):
 
 
 @pytest.mark.parametrize("kind", ["classify", "cross", "embed"])
-@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "deberta-v3"])
 def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kind):
     model, batch = model_and_batch(family, kind)
     assert model.packed

@@ -3,6 +3,7 @@ from pathlib import Path
 from pydantic import Field
 
 from claimlab.cli.options import (
+    CKPT,
     FileOptions,
     LabelOptions,
     ModelOptions,
@@ -21,9 +22,7 @@ from claimlab.storage import write_json
 class Options(ModelOptions):
     """claimlab evaluate ckpt=RUN input=labelled.csv"""
 
-    ckpt: UserPath = Field(
-        default=Path(DEFAULT), description="a run, a saved model, a .ckpt, general or general-multilingual"
-    )
+    ckpt: UserPath = Field(default=Path(DEFAULT), description=CKPT)
     input: UserPath = Field(description="labelled claims; FEVER's own files bring their gold evidence")
     gold: UserPath | None = Field(default=None, description="gold evidence by id, as JSON Lines")
     output: UserPath | None = Field(default=None, description="also write the figures here, as JSON")

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from claimlab import plugins
 from claimlab.cache import Cache
+from claimlab.data.claims import with_evidence_column
 from claimlab.model.built_in import is_built_in
 from claimlab.model.loading import Changes, load_model
 from claimlab.model.model import Model
@@ -30,6 +31,8 @@ from claimlab.settings import (
 )
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+CKPT = "a run, a saved model, a .ckpt, general, general-fast or general-multilingual"
 
 
 class CommonOptions(Settings):
@@ -68,6 +71,11 @@ class FileOptions(FileLayout):
         earlier = trained.model_dump(include={"id", "text", "label"})
         return validated(DataSettings, self.model_dump() | {"columns": columns, "trained_columns": earlier})
 
+    def for_labelling(self, model: Model, path: Path) -> DataSettings:
+        """As `for_model`. A model that has no archive and needs evidence also takes a column of that name."""
+        data = self.for_model(model)
+        return with_evidence_column(path, data) if model.needs_evidence and not model.retriever.index else data
+
 
 class LabelOptions(Settings):
     label_map: LabelMap = Field(default={}, description="the stance of a label of your own: .True=SUPPORTS")
@@ -103,13 +111,28 @@ class ModelOptions(LoadOptions):
     def asking(self) -> AskSettings:
         return validated(AskSettings, self.ask, "ask")
 
-    def load(self, path: Path, with_changes: bool = True) -> Model:
+    def load(self, path: Path, with_changes: bool = True, keeps_outputs: bool = True) -> Model:
         trainer = self.trainer
         runtime = Runtime(self.backend, trainer.accelerator, trainer.precision, Cache(self.cache), ask=self.asking)
-        # A built-in model takes most of a second a claim, so a command that was stopped goes on from the cache.
-        runtime = replace(runtime, keeps_outputs=is_built_in(path))
+        # A built-in model is slow enough that a command that was stopped should go on from the cache.
+        runtime = replace(runtime, keeps_outputs=keeps_outputs and is_built_in(path))
         changes = replace(self.scorer_changes(), **self.evidence.model_dump(), voters=self.voters)
         return load_model(path, runtime, changes if with_changes else None)
+
+
+class ArticleOptions(ModelOptions):
+    worthy: UserPath | None = Field(
+        default=None, description="checkworthy, or a task=checkworthy run; without one, every statement is checked"
+    )
+    threshold: float | None = Field(
+        default=None, ge=0, le=1, description="check sentences at least this worthy; 0 checks all"
+    )
+    language: str = Field(default="en", description="for splitting sentences")
+
+    def load_worthy(self) -> Model | None:
+        if self.threshold and not self.worthy:
+            raise ClaimlabError("threshold= needs a check-worthiness model. Give worthy=checkworthy, or worthy=RUN.")
+        return self.load(self.worthy, with_changes=False, keeps_outputs=False) if self.worthy else None
 
 
 def _described(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from claimlab.cli.options import FileOptions, ModelOptions, UserPath, parse, refuse_overwriting
+from claimlab.cli.options import CKPT, FileOptions, ModelOptions, UserPath, parse, refuse_overwriting
 from claimlab.cli.streams import rows_to
 from claimlab.data.claims import count_claims, stream_claims
 from claimlab.data.predictions import Format, choose_format, write_verdicts
@@ -22,9 +22,7 @@ class Options(ModelOptions):
     """claimlab predict ckpt=RUN input=claims.csv output=predictions.csv
     claimlab predict evidence.archive=docs/ text="The port opened in 1950." """
 
-    ckpt: UserPath = Field(
-        default=Path(DEFAULT), description="a run, a saved model, a .ckpt, general or general-multilingual"
-    )
+    ckpt: UserPath = Field(default=Path(DEFAULT), description=CKPT)
     input: UserPath | None = Field(default=None, description="CSV, TSV, a workbook, JSON or Parquet")
     text: str | None = Field(default=None, description="one claim, in place of input")
     output: UserPath | None = Field(default=None, description=".csv, .tsv or .jsonl; standard output if unset")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from claimlab.data.columns import Column, Row, Wanted
+from claimlab.data.predictions import unguarded
 from claimlab.data.tables import as_text, read_rows
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Evidence
@@ -24,6 +25,7 @@ USUAL_NAMES = {
 }
 LABEL_WORDS = ("label", "labels", "verdict", "class")
 MAX_TEXT_CHARACTERS = 100_000
+PICKED_BY, CHANCE = "picked_by", "chance"
 GIVEN_PAGE = "(given)"
 
 
@@ -37,6 +39,8 @@ class ClaimFile:
     skipped: list[Row]
     # What was assumed or left out in reading it.
     remarks: list[str]
+    # The texts that `suggest` or an editor picked, by the file's own account.
+    picked: frozenset[str] = frozenset()
 
 
 def clean_text(text: str) -> str:
@@ -80,7 +84,7 @@ def claim_columns(data: DataSettings, labelled: bool | None) -> dict[str, Column
             cure=f"Name the right one with data.columns.{role}=NAME, or by its number where there is no header.",
             words=LABEL_WORDS if role == "label" and not named else (),
         )
-    return columns
+    return columns | {PICKED_BY: Column((PICKED_BY,))}
 
 
 def _holds_prose(sentences: list[Any]) -> bool:
@@ -95,6 +99,8 @@ def _checked_row(row: Row, count: int, data: DataSettings) -> Row:
     if isinstance(label := row.cells.get("label"), list) and len(label) < 2:
         row.cells["label"] = label[0] if label else None
     cells: dict[str, Any] = {role: as_text(value).strip() for role, value in row.cells.items()}
+    if PICKED_BY in cells:  # claimlab wrote this file, for a spreadsheet.
+        cells, sentences = {role: unguarded(cell) for role, cell in cells.items()}, list(map(unguarded, sentences))
     fault = text_fault(cells["text"])
     if any(isinstance(value, list | dict) for value in row.cells.values()):
         fault = "a field holds a list or an object where one value belongs."
@@ -118,6 +124,16 @@ def _checked_rows(path: Path, data: DataSettings, wanted: Wanted) -> Iterator[Ro
         yield row if row.fault else _checked_row(row, count, data)
     if not count:
         raise ClaimlabError(f"{path} is empty: it has no rows of claims.")
+
+
+def with_evidence_column(path: Path | str, data: DataSettings) -> DataSettings:
+    """The settings that also read the file's `evidence` column, if it has one with text in it."""
+    rows = islice(read_rows(Path(path), Wanted(claim_columns(data, labelled=False)), data), 100)
+    cells = (row.cells.get("evidence") for row in rows)
+    if data.columns.evidence or not any(_holds_prose(one if isinstance(one, list) else [one]) for one in cells):
+        return data
+    log.info("%s: reading its evidence column.", path)
+    return data.model_copy(update={"columns": data.columns.model_copy(update={"evidence": "evidence"})})
 
 
 def _remarks(path: Path, wanted: Wanted) -> list[str]:
@@ -158,7 +174,8 @@ def read_claims(
         )
     for row in skipped:
         log.warning("Skipped %s", describe(path, row))
-    return ClaimFile(path, _collect(good), [row.line for row in good], skipped, _remarks(path, wanted))
+    picked = frozenset(row.cells["text"] for row in good if row.cells.get(PICKED_BY, "").lower() not in ("", CHANCE))
+    return ClaimFile(path, _collect(good), [row.line for row in good], skipped, _remarks(path, wanted), picked)
 
 
 def _answerable_rows(path: Path, data: DataSettings, wanted: Wanted) -> Iterator[Row]:

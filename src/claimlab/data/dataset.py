@@ -8,8 +8,8 @@ import numpy as np
 from claimlab.cache import Cache
 from claimlab.data.claims import describe, read_claims, text_key
 from claimlab.data.download import download
-from claimlab.data.folds import assign_folds, subject
-from claimlab.data.labels import find_task, labelled_rows
+from claimlab.data.folds import assign_folds, lasting_folds, subject
+from claimlab.data.labels import find_task, labelled_rows, task_with_every_stance, with_everyday_words
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Ints, Task
 from claimlab.settings import DataSettings, Recipe
@@ -47,18 +47,29 @@ def read_dataset(recipe: Recipe) -> Dataset:
     sources += [(data.validation, data.for_file("validation"))] if data.validation else []
     _say_encodings(sources + ([(data.test, data.for_file("test"))] if data.test else []))
     files = [read_claims(*source, labelled=True, max_skipped_share=data.max_skipped_share) for source in sources]
-    task = find_task(recipe.task, files[: len(data.train)])
-    files = [labelled_rows(file, task, recipe.task.label_map) for file in files]
+    label_map, adapts_reader = recipe.task.label_map, bool(recipe.adapt.base and recipe.has_evidence)
+    task = (task_with_every_stance if adapts_reader else find_task)(recipe.task, files[: len(data.train)])
+    if adapts_reader:
+        label_map = with_everyday_words(label_map, (label for file in files for label in file.claims.labels or ()))
+    files = [labelled_rows(file, task, label_map) for file in files]
     claims = Claims.join([file.claims for file in files])
     if data.group_by == "subject":
         claims = replace(claims, groups=list(map(subject, claims.texts)))
     notes = [f"Skipped {describe(file.path, row)}" for file in files for row in file.skipped]
     notes += [remark for file in files for remark in file.remarks]
     held_out: dict[str, Ints]
+    picked = sum(text in file.picked for file in files for text in file.claims.texts)
+    if picked:
+        notes.append(
+            f"{picked} rows were picked for labelling. If they are the hard ones, other claims will score higher."
+        )
     if data.validation:
         first = len(claims) - len(files[-1].claims)
         held_out = {"validation": np.arange(first, len(claims))}
         warnings = _leaks(claims.take(range(first)), claims.take(held_out["validation"]))
+    elif recipe.adapt.base:
+        fold = lasting_folds(claims, data.n_folds, data.split_seed)
+        held_out, warnings = {f"fold{number}": np.flatnonzero(fold == number) for number in np.unique(fold)}, []
     else:
         fold = assign_folds(claims, task, data.n_folds, data.split_seed)
         held_out, warnings = {f"fold{number}": np.flatnonzero(fold == number) for number in recipe.fold_numbers}, []

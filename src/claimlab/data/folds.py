@@ -8,6 +8,7 @@ import numpy as np
 
 from claimlab.data.claims import text_key
 from claimlab.records import ClaimlabError, Claims, Ints, Task
+from claimlab.storage import digest
 
 _ARTICLES = ("the", "a", "an")
 _JOINING_WORDS = ("of", "the", "and", "de", "van", "von", "la", "&")
@@ -56,6 +57,15 @@ def assign_folds(claims: Claims, task: Task, n_folds: int, seed: int) -> Ints:
     # Repeats are few and small, so splitting one row of each is as even as the grouped splitter and far quicker.
     first = truth[np.unique(unit, return_index=True)[1]]
     return _numbered(StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(first, first))[unit]
+
+
+def lasting_folds(claims: Claims, n_folds: int, seed: int) -> Ints:
+    """Each row's fold comes from its own text or group, so it stays there when rows are added."""
+    unit, groups = units(claims).tolist(), claims.groups or [""] * len(claims)
+    names: dict[int, str] = {}
+    for number, text, group in zip(unit, claims.texts, groups, strict=True):
+        names.setdefault(number, group or text_key(text))
+    return np.array([int(digest(names[number], seed), 16) % n_folds for number in unit])
 
 
 def _numbered(splits: Iterable[tuple[Ints, Ints]]) -> Ints:

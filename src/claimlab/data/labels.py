@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from claimlab.data.claims import ClaimFile
@@ -27,6 +27,12 @@ _SYNONYMS = {
     ),
 }
 _STANCES = {name: stance for stance, names in _SYNONYMS.items() for name in names}
+# Words that mean a stance only where the task is known to be verification.
+_EVERYDAY = {
+    SUPPORTS: ("true", "correct", "accurate", "confirmed", "verified", "right", "yes"),
+    REFUTES: ("false", "incorrect", "inaccurate", "debunked", "wrong", "untrue", "no"),
+    NOT_ENOUGH_INFO: ("unproven", "unverified", "unverifiable", "unknown", "unclear", "unsupported", "not supported"),
+}
 # How people and programs write "no label". The last two can also be a class.
 _NO_LABEL = ("", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-1")
 
@@ -44,6 +50,13 @@ def stance_of(label: str, label_map: Mapping[str, str] | None = None) -> str | N
     """SUPPORTS, REFUTES or NOT ENOUGH INFO, if the label means one of them."""
     mapped = {label_key(name): stance for name, stance in (label_map or {}).items()}
     return _STANCES.get(label_key(mapped.get(label_key(label), label)))
+
+
+def with_everyday_words(label_map: Mapping[str, str], labels: Iterable[str]) -> dict[str, str]:
+    """The map, with those of the labels that are words such as True and Unproven."""
+    words = {word: stance for stance, some in _EVERYDAY.items() for word in some}
+    keys = set(map(label_key, labels)) - set(map(label_key, label_map))
+    return {key: words[key] for key in sorted(keys & words.keys())} | dict(label_map)
 
 
 def _meaning(label: str) -> str:
@@ -111,6 +124,31 @@ def find_task(settings: TaskSettings, files: Sequence[ClaimFile]) -> Task:
     return Task(labels, settings.metric, positive, _stances(labels, settings.label_map))
 
 
+def task_with_every_stance(settings: TaskSettings, files: Sequence[ClaimFile]) -> Task:
+    """Unless task.labels says otherwise, a stance that no row has can still be answered: the rows may just be few."""
+    labels = settings.labels or list(_labels_in(files))
+    label_map = with_everyday_words(settings.label_map, labels)
+    stances = [stance_of(label, label_map) for label in labels]
+    if None in stances:
+        label = labels[stances.index(None)]
+        lines = [
+            f"{one.path}, line {one.lines[at]}: "
+            for one in files
+            for at, said in enumerate(one.claims.labels or ())
+            if said == label
+        ]
+        raise ClaimlabError(
+            f"{''.join(lines[:1])}what does the label {label[:60]!r} mean? Correct it, or give its stance as in "
+            f"task.label_map.{label[:60]}=SUPPORTS. The stances are {', '.join(VERIFICATION_LABELS)}."
+        )
+    if not settings.labels:
+        by_stance = {
+            stance: [one for one in labels if stance_of(one, label_map) == stance] for stance in VERIFICATION_LABELS
+        }
+        labels = [label for stance, some in by_stance.items() for label in some or [stance]]
+    return find_task(settings.model_copy(update={"labels": labels, "label_map": label_map}), files)
+
+
 def _in_task(label: str, task: Task, label_map: Mapping[str, str] | None) -> str | None:
     if matched := match_label(label, task.labels):
         return matched
@@ -144,5 +182,9 @@ def labelled_rows(file: ClaimFile, task: Task, label_map: Mapping[str, str] | No
     return replace(file, claims=claims, lines=[file.lines[row] for row in kept], remarks=remarks)
 
 
+def is_label(cell: str) -> bool:
+    return label_key(cell) not in _NO_LABEL
+
+
 def has_labels(file: ClaimFile) -> bool:
-    return any(label_key(label) not in _NO_LABEL for label in set(file.claims.labels or ()))
+    return any(map(is_label, set(file.claims.labels or ())))

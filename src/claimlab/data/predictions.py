@@ -20,6 +20,10 @@ def spreadsheet_safe(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
+def unguarded(cell: Any) -> Any:
+    return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and _FORMULA.match(cell[1:]) else cell
+
+
 def choose_format(output: Path | None, wanted: Format, task: Task) -> Format:
     labels = ", ".join(task.labels)
     if wanted == "checkthat" and not set(task.labels) <= {"Yes", "No"}:
@@ -38,10 +42,11 @@ def choose_format(output: Path | None, wanted: Format, task: Task) -> Format:
     return _BY_EXTENSION[output.suffix.lower()] if output else "csv"
 
 
-def table_row(verdict: Verdict) -> dict[str, Any]:
+def table_row(verdict: Verdict, **further: str) -> dict[str, Any]:
     probabilities = {f"p_{label}": round(value, 6) for label, value in verdict.probabilities.items()}
+    trusted = {True: "true", False: "false", None: ""}[verdict.trusted]
     start = {"id": verdict.id, "label": verdict.label, "confidence": round(verdict.confidence, 6)}
-    return start | probabilities | {"basis": verdict.basis, "text": verdict.text}
+    return start | probabilities | {"basis": verdict.basis, "text": verdict.text, **further, "trusted": trusted}
 
 
 def _as_number(row_id: str) -> int | str:

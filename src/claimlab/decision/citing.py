@@ -39,5 +39,6 @@ def _deciding(found: Sequence[Evidence], stance: str | None, read: int) -> list[
 def cited(found: Sequence[Evidence], stance: str | None, read: int) -> tuple[Evidence, ...]:
     """The deciding sentences first, and marked. Where their readings are not known, those are the `read` first."""
     deciding = _deciding(found, stance, read) if read else []
+    found = [replace(one, joint_vector=None) if one.joint_stance else one for one in found]
     rest = (one for at, one in enumerate(found) if at not in deciding)
     return (*(replace(found[at], decisive=True) for at in deciding), *rest)[:CITED_SENTENCES]

@@ -10,8 +10,9 @@ from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_b
 from claimlab.decision.citing import CITED_SENTENCES, cited
 from claimlab.decision.combine import combine, fit_weights, reweighted
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
+from claimlab.decision.trust import Trust
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
-from claimlab.records import NOT_ENOUGH_INFO, Basis, Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
+from claimlab.records import NOT_ENOUGH_INFO, REFUTES, Basis, Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
 from claimlab.settings import DecisionSettings, Step
 
 # Gives each claim the votes of every voter, in one order.
@@ -52,14 +53,17 @@ class Decision:
     biases: list[float] | None = None
     temperature: float = 1.0
     rule: Rule = field(default_factory=Rule)
+    trust: Trust | None = None
 
     def as_json(self) -> dict[str, Any]:
         fitted = {name: getattr(self, name) for name in ("weights", "stacker", "biases", "temperature")}
-        return {"settings": self.settings.model_dump(), **fitted, "rule": asdict(self.rule)}
+        trust = {"trust": asdict(self.trust)} if self.trust else {}
+        return {"settings": self.settings.model_dump(), **fitted, "rule": asdict(self.rule), **trust}
 
     @classmethod
     def from_json(cls, task: Task, values: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {"settings": DecisionSettings(**values["settings"]), "rule": Rule(**values["rule"])}
+        parts["trust"] = Trust(**values["trust"]) if "trust" in values else None
         return cls(task, **values | parts)
 
     @property
@@ -115,11 +119,15 @@ class Decision:
         sent = self.gate(scores) & (ballots != ABSTAINED).any(axis=1)
         if self.settings.vote.classifier:
             ballots = np.column_stack([ballots, np.where(scores.scored, scores.predicted, ABSTAINED)])
-        unasserted = next(index for index, label in enumerate(self.task.labels) if label != self.task.positive)
-        unasserted = next(
-            (at for label, at in position.items() if self.task.stance(label) == NOT_ENOUGH_INFO), unasserted
-        )
-        return Poll(ballots, sent, np.where(scores.scored, scores.predicted, unasserted))
+        return Poll(ballots, sent, np.where(scores.scored, scores.predicted, position[self._unasserted()]))
+
+    def _unasserted(self) -> str:
+        """The label of a claim of which nothing is known."""
+        task = self.task
+        labels = [label for label in task.labels if task.stance(label) == NOT_ENOUGH_INFO]
+        if not self.settings.voters:
+            labels += [label for label in task.labels if task.stance(label) == REFUTES]
+        return [*labels, *(label for label in task.labels if label != task.positive)][0]
 
     def fit_vote(self, case: ScoredClaims) -> Self:
         if not self.settings.voters:
@@ -151,7 +159,7 @@ class Decision:
                     case.claims.ids[row], case.claims.texts[row], label, shares[label], shares, basis, evidence, votes
                 )
             )
-        return verdicts
+        return [replace(one, trusted=self.trust.covers(one)) for one in verdicts] if self.trust else verdicts
 
 
 def _basis(voted: bool, scored: bool, read_evidence: bool) -> Basis:

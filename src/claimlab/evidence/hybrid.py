@@ -45,10 +45,8 @@ class HybridRetriever(Retriever):
 
     @classmethod
     def build(cls, settings: EvidenceSettings, runtime: Runtime) -> Self:
-        reranker = Reranker(Network.frozen(name, "cross", runtime), name) if (name := settings.reranker) else None
-        retriever = cls(
-            None, settings, reranker, runtime=runtime, embedder=Network.frozen(settings.embedder, "embed", runtime)
-        )
+        embedder = Network.frozen(settings.embedder, "embed", runtime, settings.int8)
+        retriever = cls(None, settings, Reranker.of(settings, runtime), runtime=runtime, embedder=embedder)
         return retriever.with_archive(settings.archive, settings.encoding) if settings.archive else retriever
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -17,13 +17,14 @@ from claimlab.evidence.archive import archive_key, read_pages
 from claimlab.evidence.page import Page
 from claimlab.evidence.titles import subject_key, title_key
 from claimlab.progress import log, progress_bar
-from claimlab.records import ClaimlabError
+from claimlab.records import ClaimlabError, Evidence
 from claimlab.storage import link_file, read_json, write_json
 
 FACTS = "archive.json"
 WRITER_BYTES = 400_000_000
 MAX_QUERY_TERMS = 64
 MAX_PAGES_PER_TITLE = 20
+PAGES_SEARCHED_AGAIN, SENTENCES_AROUND = 50, 2
 Describe = Callable[[int, Page], tuple[list[str], str]]
 
 
@@ -126,6 +127,18 @@ class Index:
     def search(self, text: str, limit: int) -> list[tuple[float, Page]]:
         """Pages by BM25, best first."""
         return self._hits(self._any_of(text), limit)
+
+    def _nearby(self, found: Evidence) -> list[tuple[int, str]]:
+        """Sentences of its page, with it among them."""
+        pages = (page for _, page in self.search(f"{found.title} {found.text}", PAGES_SEARCHED_AGAIN))
+        return next((page.sentences for page in pages if page.has(found)), [])
+
+    def around(self, found: Evidence) -> tuple[str, str]:
+        """The text just before a sentence that was found here, and just after it."""
+        if not (nearby := [(line, text) for line, text in self._nearby(found)]):
+            return "", ""
+        texts, at = [text for _, text in nearby], nearby.index((found.line, found.text))
+        return " ".join(texts[:at][-SENTENCES_AROUND:]), " ".join(texts[at + 1 :][:SENTENCES_AROUND])
 
     def subject_pages(self, claim: str) -> list[tuple[float, Page]]:
         """The pages titled with the claim's subject, by BM25, best first."""

@@ -10,13 +10,13 @@ import numpy as np
 
 from claimlab.cache import Cache
 from claimlab.evidence.archive import archive_key, read_pages
-from claimlab.evidence.index import Index, write_index
+from claimlab.evidence.index import PAGES_SEARCHED_AGAIN, Index, write_index
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import Passage, passages
 from claimlab.evidence.terms import spaced
 from claimlab.networks.network import Network
 from claimlab.progress import log, progress_bar
-from claimlab.records import Floats, Ints
+from claimlab.records import Evidence, Floats, Ints
 from claimlab.storage import link_folder
 
 STARTS, VECTORS = "starts.npy", "vectors.npy"
@@ -65,6 +65,13 @@ class Library(Index):
     def by_words(self, text: str, limit: int) -> list[int]:
         hits = self.searcher.search(self._any_of(spaced(text)), limit, count=False).hits
         return [int(self.searcher.doc(address)["key"][0]) for _, address in hits]
+
+    def _nearby(self, found: Evidence) -> list[tuple[int, str]]:
+        for number in self.by_words(f"{found.title} {found.text}", PAGES_SEARCHED_AGAIN):
+            if self.passage(number).has(found):
+                near = map(self.passage, range(max(number - 1, 0), min(number + 2, len(self.starts) - 1)))
+                return [row for one in near if (one.id, one.file) == (found.page, found.file) for row in one.sentences]
+        return []
 
     def by_meaning(self, claims: Floats, limit: int) -> list[list[int]]:
         """For each claim's vector, the passages of its nearest sentences."""

@@ -15,6 +15,11 @@ class Page:
     file: str = ""
     page_numbers: list[int] = field(default_factory=list)
 
+    def has(self, found: Evidence) -> bool:
+        return (self.id, self.file) == (found.page, found.file) and (found.line, found.text) in map(
+            tuple, self.sentences
+        )
+
     def evidence(self, position: int, relevance: float) -> Evidence:
         line, text = self.sentences[position]
         number = self.page_numbers[position] if self.page_numbers else None

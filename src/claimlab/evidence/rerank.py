@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise
 from claimlab.records import ClaimlabError, Evidence, Floats
+from claimlab.settings import EvidenceSettings
 
 _IRRELEVANT = re.compile(r"irrelevant|no|neg|false|unrelated|(label_)?0$")
 _RELEVANT = re.compile(r"relevant|yes|pos|true|related|(label_)?1$")
@@ -29,6 +32,11 @@ def relevance_signs(model: str, outputs: Sequence[str]) -> list[int]:
 class Reranker:
     def __init__(self, network: Network, model: str) -> None:
         self.network, self.signs = network, relevance_signs(model, network.spec.outputs)
+
+    @classmethod
+    def of(cls, settings: EvidenceSettings, runtime: Runtime) -> Self | None:
+        name = settings.reranker
+        return cls(Network.frozen(name, "cross", runtime, settings.int8), name) if name else None
 
     def logits(self, claims: Sequence[str], candidates: Sequence[Sequence[Evidence]], max_tokens: int) -> list[Floats]:
         """For each claim, a logit for each of its candidates."""

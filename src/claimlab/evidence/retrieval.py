@@ -33,8 +33,7 @@ class Retriever:
         if not settings.archive:
             return cls(None, settings, runtime=runtime)
         index = Index.of(Path(settings.archive).expanduser(), runtime.cache, settings.encoding)
-        reranker = Reranker(Network.frozen(name, "cross", runtime), name) if (name := settings.reranker) else None
-        return cls(index, settings, reranker, runtime=runtime)
+        return cls(index, settings, Reranker.of(settings, runtime), runtime=runtime)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Link its files into a model's folder, and return its part of the manifest."""
@@ -71,7 +70,8 @@ class Retriever:
     def _identity(self) -> list[Any]:
         """All but the index that decides what is found."""
         ranking = [self.settings.model_dump(exclude={"archive", "encoding", "reranker"}), self.constants.model_dump()]
-        return [ranking, self.reranker and [self.reranker.network.spec.origin, self.runtime.precision]]
+        spec = self.reranker.network.spec if self.reranker else None
+        return [ranking, spec and [spec.origin, spec.int8 or self.runtime.precision]]
 
     def search(self, claims: Sequence[str]) -> list[Found]:
         assert self.index

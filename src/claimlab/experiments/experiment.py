@@ -24,7 +24,8 @@ from claimlab.experiments.fitting import CachedScorer, CurveListener, Fitter, Sp
 from claimlab.experiments.outputs import write_outputs
 from claimlab.experiments.results import run_results
 from claimlab.experiments.run_folder import METRICS, MODEL
-from claimlab.experiments.warm_start import TRAINED_ON, Earlier
+from claimlab.experiments.seen_rows import DECIDED_ON, TRAINED_ON
+from claimlab.experiments.warm_start import Earlier
 from claimlab.model.model import ALL_ROWS, Model
 from claimlab.networks.runtime import Runtime
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims
@@ -153,7 +154,8 @@ class Experiment:
         marks = {text_mark(text) for claims in trained_on for text in claims.texts}
         inherited = self.earlier.trained_on if self.earlier else set()
         remove(folder / MODEL)
-        model.save(folder / MODEL, record, {} if inherited is None else {TRAINED_ON: sorted(marks | inherited)})
+        seen = {DECIDED_ON: sorted({text_mark(text) for text in self.data.claims.texts} - marks)}
+        model.save(folder / MODEL, record, {} if inherited is None else {TRAINED_ON: sorted(marks | inherited), **seen})
 
     def _metrics(self, result: CrossFitted, fitted: Sequence[CachedScorer]) -> dict[str, Any]:
         recipe, notes, warnings = self.recipe, list(self.data.notes), list(self.data.warnings)

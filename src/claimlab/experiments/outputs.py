@@ -31,9 +31,8 @@ def write_outputs(
 def _write_held_out(folder: Path, result: CrossFitted) -> None:
     claims, truths = result.case.claims, result.case.claims.labels or ()
     with atomic_text(folder / "held_out.csv") as file:
-        write_table(
-            file, (table_row(one) | {"truth": truth} for one, truth in zip(result.verdicts, truths, strict=True))
-        )
+        pairs = zip(result.verdicts, truths, strict=True)
+        write_table(file, (table_row(one, truth=truth) for one, truth in pairs))
     parts = {name: part for name, part in result.case.scores.items() if part.labels == result.decision.task.labels}
     values = {name: part.probabilities.round(6).tolist() for name, part in parts.items()}
     rows = (

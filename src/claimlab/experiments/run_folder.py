@@ -73,14 +73,18 @@ class Run:
         ids, texts, labels = ([row[key] for row in rows] for key in ("id", "text", "truth"))
         return Claims(ids, texts, labels, [row["group"] for row in rows] if "group" in rows[0] else None)
 
-    def sources(self) -> list[tuple[Path, DataSettings]]:
-        """The files that its held-out rows came from, and how they were read."""
+    def all_sources(self) -> list[tuple[Path, DataSettings]]:
+        """Its training files and then any validation file, and how they were read."""
         with self._damage_named(CONFIG):
             data = DataSettings(**yaml.safe_load((self.folder / CONFIG).read_bytes())["data"])
         layouts = [data.for_file("train", number) for number in range(len(data.train))] + [data.for_file("validation")]
         paths = self.state.get("sources") or [path for path in (*data.train, data.validation) if path]
-        sources = list(zip(map(Path, paths), layouts, strict=False))
-        return sources[-1:] if data.validation else sources
+        return list(zip(map(Path, paths), layouts, strict=False))
+
+    def sources(self) -> list[tuple[Path, DataSettings]]:
+        """Those that its held-out rows came from."""
+        sources = self.all_sources()
+        return sources[-1:] if sources[0][1].validation else sources
 
     def answers(self) -> tuple[Ints, Ints]:
         """The true and the predicted labels of the held-out rows."""

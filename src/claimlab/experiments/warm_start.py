@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from claimlab.data.claims import text_mark
+from claimlab.experiments.seen_rows import TRAINED_ON
 from claimlab.model.loading import current_manifest
 from claimlab.model.manifest import find_model
 from claimlab.progress import log
@@ -12,9 +13,6 @@ from claimlab.records import ClaimlabError, Claims, Task
 from claimlab.scorers.encoder import EncoderScorer, Start
 from claimlab.scorers.protocol import Scorer
 from claimlab.storage import read_json
-
-# In a saved model: a mark of each text that it, or a model that it started from, was trained on.
-TRAINED_ON = "trained_on.json"
 
 
 class Earlier:

@@ -24,6 +24,8 @@ def depths(transformer: Any) -> dict[nn.Parameter, int]:
     layers = _layers(transformer)
     in_layers = {weight: depth for depth, layer in enumerate(layers, 1) for weight in layer.parameters()}
     below = [weight for name, weight in transformer.base_model.named_parameters() if "embed" in name]
+    if transformer.config.model_type == "deberta-v2" and hasattr(transformer.base_model.encoder, "LayerNorm"):
+        below += transformer.base_model.encoder.LayerNorm.parameters()  # It norms the distance embeddings.
     return dict.fromkeys([*below, *transformer.get_input_embeddings().parameters()], 0) | in_layers
 
 

@@ -6,14 +6,18 @@ from typing import Any
 
 import yaml
 
+from claimlab.data.claims import read_claims
+from claimlab.decision.correction import FOR_AN_EMBEDDING
 from claimlab.evidence.hybrid import HybridRetriever
 from claimlab.model.model import Model
+from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Task
+from claimlab.scorers.few_labels import FewLabels
 from claimlab.scorers.reading import ReadingScorer
-from claimlab.settings import EvidenceSettings, ReadingSettings
+from claimlab.settings import MINILM, DataSettings, EvidenceSettings, LinearSettings, ReadingSettings
 
-DEFAULT = "general"
+DEFAULT, CHECKWORTHY = "general", "checkworthy"
 
 
 def recipes() -> dict[str, Any]:
@@ -22,16 +26,33 @@ def recipes() -> dict[str, Any]:
 
 def is_built_in(path: Path) -> bool:
     """An existing path wins over the name."""
-    return str(path) in recipes() and not path.exists()
+    return str(path) in (*recipes(), CHECKWORTHY) and not path.exists()
+
+
+def reading_parts(name: str, evidence: EvidenceSettings | None = None) -> tuple[ReadingSettings, EvidenceSettings]:
+    """A built-in model's settings, under those of `evidence` that are not at their defaults."""
+    if name not in recipes():
+        raise ClaimlabError(f"{name} is not a built-in model. Choose {' or '.join(recipes())}.")
+    changes = evidence.model_dump(exclude_defaults=True) if evidence else {}
+    recipe = recipes()[name]
+    return ReadingSettings(**recipe["reading"]), EvidenceSettings(**recipe["evidence"] | changes)
+
+
+def _checkworthy(runtime: Runtime) -> Model:
+    """A head on a sentence encoder, fitted here on model-written examples."""
+    task, settings = Task(("No", "Yes"), "f1", "Yes"), LinearSettings(words=False)
+    examples = read_claims(Path(__file__).with_name("checkworthy.tsv"), DataSettings(), labelled=True).claims
+    embedder = Network.frozen(MINILM, "embed", runtime, int8=True)
+    return Model.assemble(
+        task, {"linear": FewLabels().head(task, settings, embedder, examples, FOR_AN_EMBEDDING[:1])[0]}
+    )
 
 
 def built_in(name: str, runtime: Runtime) -> Model:
-    if runtime.backend != "torch":
-        raise ClaimlabError(
-            f"{name} runs with backend=torch. To export it, save it first: claimlab.load({name!r}).save(FOLDER)."
-        )
-    recipe, task = recipes()[name], Task(VERIFICATION_LABELS)
-    reading = ReadingScorer(ReadingSettings(**recipe["reading"]), runtime)
+    if name == CHECKWORTHY:
+        return _checkworthy(runtime)
+    (settings, evidence), task = reading_parts(name), Task(VERIFICATION_LABELS)
+    reading = ReadingScorer(settings, runtime)
     reading.fit(task, Claims([], []), None, None)
-    retriever = HybridRetriever.build(EvidenceSettings(**recipe["evidence"]), runtime)
+    retriever = HybridRetriever.build(evidence, runtime)
     return replace(Model.assemble(task, {"reading": reading}), retriever=retriever)

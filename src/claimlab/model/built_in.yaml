@@ -7,9 +7,21 @@ general:
     candidates: 24
     top_k: 5
     filter_given: true
+    int8: true
   reading: &reading
     model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
     biases: [3.2, 3.5]
+    int8: true
+
+# Fewer sentences are reranked and read, and none is read singly.
+general-fast:
+  evidence:
+    <<: *evidence
+    candidates: 8
+  reading:
+    <<: *reading
+    sentences: 3
+    singly: false
 
 general-multilingual:
   evidence:

@@ -69,16 +69,8 @@ class Model:
 
     def predict(self, texts: Iterable[str], evidence: Sequence[str | list[str]] | None = None) -> list[Verdict]:
         """One verdict for each text. `evidence` gives each text its own sentences, in place of retrieval."""
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        for number, text in enumerate(texts, 1):
-            if fault := text_fault(text) if isinstance(text, str) else f"{text!r} is not a string.":
-                raise ClaimlabError(f"Text {number}: {fault}")
-        if evidence is not None and len(evidence) != len(texts):
-            raise ClaimlabError(f"There are {len(texts)} texts and {len(evidence)} entries of evidence.")
-        claims = Claims.from_texts([clean_text(text) for text in texts])
-        if evidence is not None:
-            claims = replace(claims, evidence=[given_evidence(sentences) for sentences in evidence])
-        return self.decide(self.consider(claims)) if texts else []
+        claims = claims_of(texts, evidence)
+        return self.decide(self.consider(claims)) if len(claims) else []
 
     def annotate(self, claims: Claims) -> Claims:
         for members in self.scorers.values():
@@ -125,6 +117,17 @@ class Model:
             for name, value in (files or {}).items():
                 write_json(scratch / name, value)
             write_manifest(scratch, {**(record or {}), **content})
+
+
+def claims_of(texts: Iterable[str], evidence: Sequence[str | list[str]] | None) -> Claims:
+    texts = [texts] if isinstance(texts, str) else list(texts)
+    for number, text in enumerate(texts, 1):
+        if fault := text_fault(text) if isinstance(text, str) else f"{text!r} is not a string.":
+            raise ClaimlabError(f"Text {number}: {fault}")
+    if evidence is not None and len(evidence) != len(texts):
+        raise ClaimlabError(f"There are {len(texts)} texts and {len(evidence)} entries of evidence.")
+    claims = Claims.from_texts([clean_text(text) for text in texts])
+    return claims if evidence is None else replace(claims, evidence=list(map(given_evidence, evidence)))
 
 
 def _save_scorer(folder: Path, members: Mapping[str, Scorer]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from claimlab.networks.engines import onnx_file
 from claimlab.networks.runtime import Backend
 from claimlab.networks.spec import SPEC
 from claimlab.records import ClaimlabError, Claims
-from claimlab.storage import atomic, link_file, link_folder, scratch_beside
+from claimlab.storage import atomic, link_file, link_folder, read_json, scratch_beside
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ def export_onnx(
         exported: dict[tuple[str | None, ...], Path] = {}
         files = []
         for network in sorted(spec.parent for spec in trial.rglob(SPEC)):
+            if read_json(network / SPEC).get("int8"):
+                continue
             place, file = network.relative_to(trial).as_posix(), onnx_file(network, backend)
             weights = tuple(
                 manifest["files"].get(f"{place}/{name}") for name in ("model.safetensors", "head.safetensors", SPEC)

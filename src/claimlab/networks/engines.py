@@ -1,7 +1,11 @@
 """Run a saved network on padded token ids, with torch or with ONNX Runtime."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from claimlab.records import ClaimlabError, Floats, Ints
 
@@ -32,18 +36,36 @@ def torch_engine(folder: Path, device: str, bf16: bool) -> Engine:
     return run
 
 
-def onnx_engine(file: Path) -> Engine:
+@cache
+def _int8_saturates() -> bool:
+    """On x86 processors that lack VNNI, a sum of two large int8 products is clipped."""
     import onnxruntime
 
-    if not file.is_file():
-        raise ClaimlabError(f"{file} is not there. Make it with `claimlab export ckpt=RUN backend=...`.")
+    # One MatMulInteger node. It is a file because importing `onnx` to build it would take a second.
+    probe = onnxruntime.InferenceSession(
+        Path(__file__).with_name("int8_product.onnx"), providers=["CPUExecutionProvider"]
+    )
+    [product] = probe.run(None, {"rows": np.full((8, 64), 255, np.uint8), "weights": np.full((64, 16), 127, np.int8)})
+    return bool((product != 64 * 127 * 255).any())
+
+
+def onnx_session(file: Path, threads: int = 0) -> Any:
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
+    options.log_severity_level, options.intra_op_num_threads, options.enable_mem_pattern = 3, threads, False
     # Idle sessions that spin would take the cores from the one at work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # For int8 files that use all eight bits, which can saturate on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    if _int8_saturates():
+        # Exact on any processor, but it would halve the speed of those that do not need it.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+
+
+def onnx_engine(file: Path) -> Engine:
+    if not file.is_file():
+        raise ClaimlabError(f"{file} is not there. Make it with `claimlab export ckpt=RUN backend=...`.")
+    session = onnx_session(file)
     used = {node.name for node in session.get_inputs()}
 
     def run(*inputs: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 import base64
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -11,16 +11,19 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from claimlab.networks.engines import Engine, onnx_engine, onnx_file, torch_engine
-from claimlab.networks.pretrained import revision
+from claimlab.networks.int8 import Int8Engine, has_int8
+from claimlab.networks.pretrained import pretrained_config, revision
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.spec import SPEC, Kind, NetworkSpec
-from claimlab.networks.tokens import Input, tokenize
+from claimlab.networks.tokens import Input, Tokens, tokenize
 from claimlab.progress import log, progress_bar
 from claimlab.records import Floats
 from claimlab.storage import read_json
 
 # Raise this whenever a published model would be copied differently, or refused.
 SNAPSHOT_VERSION = 2
+# And this whenever its int8 graph would give other outputs.
+INT8_VERSION = 1
 ROWS_PER_CHUNK = 2048
 TOKENS_PER_BATCH = {"cpu": 1024, "gpu": 16384}
 
@@ -33,15 +36,25 @@ class Network:
         self._loading = threading.Lock()
 
     @classmethod
-    def frozen(cls, model: str, kind: Kind, runtime: Runtime) -> Self:
-        """A published model as it is, kept in the cache so that saved models can link to it."""
-        origin = f"{Path(model).name}@{revision(model)}"
+    def frozen(cls, model: str, kind: Kind, runtime: Runtime, int8: bool = False) -> Self:
+        """A published model, kept in the cache so that saved models can link to it.
+
+        `int8` is passed over where a GPU was asked for, and for architectures that have no such graph.
+        """
+        int8 = int8 and runtime.accelerator in ("auto", "cpu") and has_int8(pretrained_config(model))
+        origin = f"{Path(model).name}@{revision(model)}" + f" int8.{INT8_VERSION}" * int8
 
         def snapshot(folder: Path) -> None:
             from claimlab.networks.text_model import TextModel, pretrained_parts
 
             transformer, tokenizer = pretrained_parts(model, kind)
-            TextModel(transformer, kind).save(folder, tokenizer, origin)
+            if int8:
+                from claimlab.networks.int8_graph import write_int8
+
+                log.info("Preparing %s, once.", model)
+                write_int8(TextModel(transformer, kind), tokenizer, origin, folder)
+            else:
+                TextModel(transformer, kind).save(folder, tokenizer, origin)
 
         return cls(runtime.cache.entry("networks", [origin, kind, SNAPSHOT_VERSION], snapshot), runtime)
 
@@ -51,13 +64,19 @@ class Network:
 
     def run(self, inputs: Sequence[Input], max_tokens: int, description: str | None) -> Floats:
         """One row of output per input. With a `description` it shows its progress, and says when pairs are cut."""
+        outputs = self.run_with_features(inputs, max_tokens, description)
+        return outputs[:, : len(self.spec.outputs)] if self.spec.kind == "cross" else outputs
+
+    def run_with_features(self, inputs: Sequence[Input], max_tokens: int, description: str | None) -> Floats:
+        """An int8 cross-encoder's logits are followed by the vector that its head read."""
         if not inputs:
             return np.empty((0, len(self.spec.outputs)), np.float32)
         max_tokens = min(max_tokens, self.spec.longest_input)
         # Claims alone run in fp32, so that their scores depend on neither batch nor hardware. Pairs are several
         # times the work and take bf16 where it is on.
         runtime = self.runtime
-        bf16 = runtime.backend == "torch" and not isinstance(inputs[0], str) and runtime.precision == "bf16-mixed"
+        by_torch = runtime.backend == "torch" and not self.spec.int8
+        bf16 = by_torch and not isinstance(inputs[0], str) and runtime.precision == "bf16-mixed"
         if not (runtime.keeps_outputs and self.spec.is_published):
             return np.concatenate(list(self._chunks(inputs, max_tokens, bf16, description)))
 
@@ -76,11 +95,27 @@ class Network:
                 self._engines[bf16] = onnx_engine(onnx_file(self.folder, self.runtime.backend))
             return self._engines[bf16]
 
+    @cached_property
+    def _int8_engine(self) -> Int8Engine:
+        return Int8Engine(self.folder)
+
+    def _outputs(self, tokens: Tokens, bf16: bool, advance: Callable[[int], object]) -> Floats:
+        outputs = []
+        if self.spec.int8:
+            for some in self._int8_engine.run(tokens):
+                outputs.append(some)
+                advance(len(some))
+            return np.concatenate(outputs)
+        engine, on_gpu = self._engine(bf16), self.runtime.backend == "torch" and self.runtime.device != "cpu"
+        batches = list(tokens.batches_by_length(TOKENS_PER_BATCH["gpu" if on_gpu else "cpu"]))
+        for rows in batches:
+            outputs.append(engine(*tokens.padded(rows, self.spec.pad_id)))
+            advance(len(rows))
+        return np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
+
     def _chunks(
         self, inputs: Sequence[Input], max_tokens: int, bf16: bool, description: str | None
     ) -> Iterator[Floats]:
-        engine = self._engine(bf16)
-        on_gpu = self.runtime.backend == "torch" and self.runtime.device != "cpu"
         with progress_bar(description, len(inputs)) as bar:
             for start in range(0, len(inputs), ROWS_PER_CHUNK):
                 tokens = tokenize(self.tokenizer, inputs[start : start + ROWS_PER_CHUNK], max_tokens)
@@ -91,8 +126,4 @@ class Network:
                         tokens.rows_cut,
                         max_tokens,
                     )
-                batches, outputs = list(tokens.batches_by_length(TOKENS_PER_BATCH["gpu" if on_gpu else "cpu"])), []
-                for rows in batches:
-                    outputs.append(engine(*tokens.padded(rows, self.spec.pad_id)))
-                    bar.update(len(rows))
-                yield np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
+                yield self._outputs(tokens, bf16, bar.update)

@@ -1,4 +1,4 @@
-"""BERT-style layers run on real tokens alone, with a transformers model's own weights.
+"""BERT, RoBERTa and DeBERTa layers run on real tokens alone, with a transformers model's own weights.
 
 A batch is one long row of tokens. Only attention, a few percent of the work, sees a padded rectangle.
 """
@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from claimlab.networks.matmul import linear
+from claimlab.networks.relative import distance_rows, is_usual_deberta
 
 PACKABLE_TYPES = ("bert", "roberta", "xlm-roberta")
 # oneDNN compiles and keeps a kernel for each matrix shape, so shapes are rounded up to keep them few.
@@ -18,6 +19,8 @@ WIDTH_MULTIPLE = 4
 
 
 def can_pack(config: Any) -> bool:
+    if is_usual_deberta(config.to_dict()):
+        return True
     absolute_positions = getattr(config, "position_embedding_type", "absolute") == "absolute"
     return config.model_type in PACKABLE_TYPES and absolute_positions and not getattr(config, "is_decoder", False)
 
@@ -52,22 +55,43 @@ class Layout:
         return tokens.index_select(0, self.token_of_cell).view(self.rows, self.width, -1)
 
 
-def attend(attention: Any, tokens: Tensor, layout: Layout, rate: float) -> Tensor:
-    heads = attention.num_attention_heads
+def _by_head(values: Tensor, heads: int) -> Tensor:
+    return values.unflatten(-1, (heads, -1)).transpose(-3, -2)
+
+
+def _position_scores(attention: Any, query: Tensor, key: Tensor, vectors: Tensor, which: Tensor) -> Tensor:
+    """DeBERTa's two further terms: each query against its distance to the key, and each key likewise."""
+    rows, heads, width, _ = query.shape
+    scores = []
+    for tokens, projection, index in ((query, attention.key_proj, which), (key, attention.query_proj, which.T)):
+        projected = _by_head(linear(projection, vectors), heads).to(tokens.dtype)
+        with torch.autocast(tokens.device.type, enabled=False):
+            every = (tokens.transpose(0, 1).flatten(1, 2) @ projected.mT).unflatten(1, (rows, width))
+        scores.append(every.gather(-1, index.expand(heads, rows, width, width)))
+    return (scores[0] + scores[1].mT).transpose(0, 1)
+
+
+def attend(
+    attention: Any, tokens: Tensor, layout: Layout, rate: float, distances: tuple[Tensor, Tensor] | None
+) -> Tensor:
+    names = ("query_proj", "key_proj", "value_proj") if distances else ("query", "key", "value")
     query, key, value = (
-        layout.unpack(linear(projection, tokens)).view(layout.rows, layout.width, heads, -1).transpose(1, 2)
-        for projection in (attention.query, attention.key, attention.value)
+        _by_head(layout.unpack(linear(getattr(attention, name), tokens)), attention.num_attention_heads)
+        for name in names
     )
-    if query.requires_grad:
+    if learning := query.requires_grad:
+        query, key, value = (
+            part.to(torch.float32, memory_format=torch.contiguous_format) for part in (query, key, value)
+        )
+    bias, scale = layout.padding_bias.to(query.dtype), (query.shape[-1] * (3 if distances else 1)) ** -0.5
+    if distances:
+        bias = torch.add(bias, _position_scores(attention, query, key, *distances), alpha=scale)
+    if learning:
         # Plain fp32 products: on rows this short, the flash kernel's backward pass is several times slower.
         with torch.autocast(tokens.device.type, enabled=False):
-            query, key, value = (
-                part.to(torch.float32, memory_format=torch.contiguous_format) for part in (query, key, value)
-            )
-            weights = torch.add(layout.padding_bias, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1)
-            mixed = dropout(weights, rate) @ value
+            mixed = dropout(torch.add(bias, query @ key.mT, alpha=scale).softmax(-1), rate) @ value
     else:
-        mixed = functional.scaled_dot_product_attention(query, key, value, layout.padding_bias.to(query.dtype), rate)
+        mixed = functional.scaled_dot_product_attention(query, key, value, bias, rate, scale=scale)
     cells = mixed.transpose(1, 2).to(tokens.dtype, memory_format=torch.contiguous_format)
     return cells.reshape(layout.rows * layout.width, -1).index_select(0, layout.cell_of_token)
 
@@ -77,17 +101,20 @@ def encode_packed(model: Any, ids: Tensor, mask: Tensor, types: Tensor, first_on
     config, embeddings, layout = model.config, model.embeddings, Layout(mask)
     hidden_rate = config.hidden_dropout_prob * model.training
     attention_rate = config.attention_probs_dropout_prob * model.training
-    first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
-    tokens = (
-        embeddings.word_embeddings(layout.pack(ids))
-        + embeddings.token_type_embeddings(layout.pack(types))
-        + embeddings.position_embeddings(layout.column_of_token + first_position)
-    )
+    tokens, distances = embeddings.word_embeddings(layout.pack(ids)), None
+    if config.model_type == "deberta-v2":
+        # transformers projects all 512 distance vectors in each layer. Short rows use only a few of them.
+        low, high, which = distance_rows(vars(config), layout.width)
+        distances = dropout(model.encoder.get_rel_embedding()[low:high], hidden_rate), torch.from_numpy(which)
+    else:
+        first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
+        tokens = tokens + embeddings.token_type_embeddings(layout.pack(types))
+        tokens = tokens + embeddings.position_embeddings(layout.column_of_token + first_position)
     tokens = dropout(embeddings.LayerNorm(tokens), hidden_rate)
     if torch.is_autocast_enabled(ids.device.type):
         tokens = tokens.to(torch.get_autocast_dtype(ids.device.type))
     for layer in model.encoder.layer:
-        mixed = attend(layer.attention.self, tokens, layout, attention_rate)
+        mixed = attend(layer.attention.self, tokens, layout, attention_rate, distances)
         if first_only and layer is model.encoder.layer[-1]:
             first = layout.token_of_cell[:: layout.width]
             tokens, mixed = tokens[first], mixed[first]

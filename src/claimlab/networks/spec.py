@@ -18,6 +18,8 @@ class NetworkSpec:
     longest_input: int
     outputs: list[str]
     pooling: Pooling = "mean"
+    # Whether the folder holds an int8 graph in place of the weights. It then runs on the CPU, whatever the backend.
+    int8: bool = False
 
     @property
     def is_published(self) -> bool:

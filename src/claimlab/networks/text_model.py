@@ -70,6 +70,8 @@ class TextModel(nn.Module):
             base = transformer.base_model
             first_only = self.kind == "cross" or self.pooling == "first"
             states = encode_packed(base, ids, mask, types * has_types, first_only)
+            if self.kind == "cross" and transformer.config.model_type == "deberta-v2":
+                return transformer.classifier(transformer.dropout(transformer.pooler(states))).float()
             if self.kind == "cross":
                 return transformer.classifier(base.pooler(states) if base.pooler else states).float()
         else:
@@ -88,17 +90,22 @@ class TextModel(nn.Module):
             return (states * (mask.cumsum(1) == mask.sum(1, keepdim=True))[..., None] * mask[..., None]).sum(1)
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
+    def save_description(self, folder: Path, tokenizer: Tokenizer, origin: str, int8: bool = False) -> None:
+        """The tokenizer and the spec."""
+        config = self.transformer.config
+        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        names = config.id2label if self.kind == "cross" else {}
+        outputs, longest = [names[index] for index in sorted(names)], longest_input(config.to_dict())
+        spec = NetworkSpec(self.kind, origin, self.pad_id, longest, outputs, self.pooling, int8)
+        write_json(folder / SPEC, vars(spec))
+
     def save(self, folder: Path, tokenizer: Tokenizer, origin: str) -> None:
         self.transformer.config.name_or_path = ""
         with loading(origin):
             self.transformer.save_pretrained(folder)
-        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
         if self.kind == "classify":
             save_file(self.head.state_dict(), folder / HEAD)
-        names = self.transformer.config.id2label if self.kind == "cross" else {}
-        outputs = [names[index] for index in sorted(names)]
-        longest = longest_input(self.transformer.config.to_dict())
-        write_json(folder / SPEC, vars(NetworkSpec(self.kind, origin, self.pad_id, longest, outputs, self.pooling)))
+        self.save_description(folder, tokenizer, origin)
 
     @classmethod
     def load(cls, folder: Path, packed: bool = True) -> Self:

@@ -21,13 +21,17 @@ SETTINGS_CHARTED = 9
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     loader = PackageLoader("claimlab.reports")
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
+def render(template: str, **content: Any) -> str:
+    return templates().get_template(f"{template}.html").render(**content)
+
+
 def write_page(path: Path, template: str, **content: Any) -> None:
-    write_text(path, _templates().get_template(f"{template}.html").render(**content))
+    write_text(path, render(template, **content))
 
 
 def worst_errors(rows: list[dict[str, Any]], with_texts: bool = True, with_evidence: bool = True) -> Table:

@@ -64,6 +64,8 @@ def result_tables(metrics: dict[str, Any], title: str) -> list[Table]:
         header = ["claims", "rows", name, "95% interval", "against claim-only"]
         notes = absent_label_notes(evidence["against_claim_only"])
         tables.append(Table(f"Evidence was found for {evidence['coverage']:.1%} of the claims", header, rows, notes))
+    if adaptation := metrics.get("adaptation"):
+        tables.append(_adaptation_table(adaptation, name))
     if votes := metrics.get("votes"):
         tables.append(_vote_table(votes, name))
     if fever := metrics.get("fever"):
@@ -73,6 +75,18 @@ def result_tables(metrics: dict[str, Any], title: str) -> list[Table]:
         rows = [[measure, *(f"{value:.3f}" for value in values.values())] for measure, values in scifact.items()]
         tables.append(Table("SciFact's measures", ["", "precision", "recall", "F1"], rows))
     return tables
+
+
+def _adaptation_table(result: dict[str, Any], name: str) -> Table:
+    base, more = result["against"], result["labels_to_settle"]
+    if more is None:
+        outcome = f"That is {'better' if result['difference'] > 0 else 'worse'} than {base}, by more than luck."
+    elif more:
+        outcome = f"That is a tie. About {more:,} more labels would settle it."
+    else:
+        outcome = "That is a tie, and any difference is too small to be worth more labels."
+    row = [result["fitted"], difference(result)]
+    return Table("What the labels gained", ["fitted", f"{name} against {base}"], [row], [outcome])
 
 
 def _vote_table(votes: dict[str, Any], name: str) -> Table:

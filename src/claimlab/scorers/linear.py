@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from claimlab.data.tfidf import Tfidf
+from claimlab.decision.correction import Correction
 from claimlab.networks.network import Network
 from claimlab.networks.pretrained import revision
 from claimlab.networks.runtime import Runtime
@@ -17,6 +18,12 @@ from claimlab.scorers.nli import stance_features
 from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.settings import LinearSettings, Recipe, validated
 from claimlab.storage import link_folder, read_json, write_json
+
+
+def embeddings(embedder: Network, settings: LinearSettings, claims: Claims) -> Floats:
+    prefix = settings.prefix.rstrip()
+    texts = [f"{prefix} {text}" for text in claims.texts] if prefix else claims.texts
+    return embedder.run(texts, settings.max_tokens, "embedding")
 
 
 @dataclass
@@ -38,6 +45,16 @@ class LinearScorer(Scorer):
     def from_settings(cls, name: str, settings: Mapping[str, Any], recipe: Recipe, runtime: Runtime) -> Self:
         return cls(validated(LinearSettings, settings, f"scorers.{name}"), False, runtime)
 
+    @classmethod
+    def on_embedding(
+        cls, settings: LinearSettings, labels: tuple[str, ...], embedder: Network, head: Correction
+    ) -> Self:
+        """`head` was fitted on the embedder's vectors, beside logits of zero."""
+        scorer = cls(settings, False, embedder.runtime)
+        scorer.labels, scorer.tfidf, scorer.embedder = labels, {}, embedder
+        scorer.weights, scorer.intercepts = np.ascontiguousarray(head.weights[len(labels) :]), head.intercepts
+        return scorer
+
     def check(self) -> None:
         if self.settings.embedding:
             revision(self.settings.embedding)
@@ -52,9 +69,7 @@ class LinearScorer(Scorer):
     def _dense(self, claims: Claims) -> Floats:
         blocks = [np.empty((len(claims), 0), np.float32)]
         if self.embedder:
-            prefix = self.settings.prefix.rstrip()
-            texts = [f"{prefix} {text}" for text in claims.texts] if prefix else claims.texts
-            blocks.append(self.embedder.run(texts, self.settings.max_tokens, "embedding"))
+            blocks.append(embeddings(self.embedder, self.settings, claims))
         return np.hstack([*blocks, stance_features(claims)] if self.stack_nli else blocks)
 
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class NliScorer(Scorer):
         return self.settings.model_dump()
 
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext | None) -> None:
-        self.task, self.network = task, Network.frozen(self.settings.model, "cross", self.runtime)
+        self.task, self.network = task, Network.frozen(self.settings.model, "cross", self.runtime, self.settings.int8)
         stance_order(self.network, self.settings.model)
 
     def score(self, claims: Claims) -> Scores:

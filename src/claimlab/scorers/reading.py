@@ -47,6 +47,8 @@ class Reading:
     # The places of the sentences that are read together, and the stance of that passage.
     passage: list[int] = field(default_factory=list)
     stance: tuple[float, ...] = (0, 0, 1)
+    # What the model's head read. A passage that is not about the claim has none.
+    vector: Floats | None = None
 
     def pair(self, places: Sequence[int]) -> tuple[str, str]:
         return premise([self.found[at] for at in places]), self.claim
@@ -70,6 +72,8 @@ class ReadingScorer(NliScorer):
         super().fit(task, train, held_out, context)
 
     def _is_about(self, claim: str, sentence: Evidence) -> bool:
+        if self.settings.trusts_given and sentence.page == GIVEN_PAGE:
+            return True
         passage = premise([sentence])
         if sentence.similarity >= self.settings.same_topic or names_subject(passage, claim):
             return True
@@ -79,9 +83,11 @@ class ReadingScorer(NliScorer):
             points_back(passage) or len(shared) > 1 or (bool(shared) and len(terms(claim)) > 4)
         )
 
-    def _stances(self, pairs: list[tuple[str, str]]) -> list[tuple[float, ...]]:
-        logits = self.network.run(pairs, MAX_TOKENS, "reading")[:, stance_order(self.network, self.settings.model)]
-        return list(map(tuple, softmax(logits).tolist()))
+    def _read(self, pairs: list[tuple[str, str]]) -> list[tuple[tuple[float, ...], Floats]]:
+        """Each pair's stance, and its vector."""
+        outputs = self.network.run_with_features(pairs, MAX_TOKENS, "reading")
+        stances = softmax(outputs[:, stance_order(self.network, self.settings.model)]).tolist()
+        return list(zip(map(tuple, stances), outputs[:, len(self.network.spec.outputs) :], strict=True))
 
     def _biased(self, stances: Any) -> Floats:
         shares = np.asarray(stances) * np.exp([*self.settings.biases, 0])
@@ -91,8 +97,8 @@ class ReadingScorer(NliScorer):
         return int(self._biased(reading.stance).argmax())
 
     def _read_together(self, readings: Sequence[Reading]) -> None:
-        for reading, stance in zip(readings, self._stances([one.pair(one.passage) for one in readings]), strict=True):
-            reading.stance = stance
+        for reading, result in zip(readings, self._read([one.pair(one.passage) for one in readings]), strict=True):
+            reading.stance, reading.vector = result
 
     def _dismiss_strangers(self, readings: Sequence[Reading]) -> None:
         """An NLI model takes any two statements for one scene, and so finds contradictions between unrelated ones."""
@@ -102,7 +108,7 @@ class ReadingScorer(NliScorer):
             if not about:
                 # A paraphrase of the subject can still support the claim, if it leaves no doubt.
                 entails = reading.stance[ENTAILS] if reading.stance[ENTAILS] >= BEYOND_DOUBT else 0.0
-                reading.stance = (entails, 0.0, 1 - entails)
+                reading.stance, reading.vector = (entails, 0.0, 1 - entails), None
             elif self._verdict(reading) == CONTRADICTS and about != reading.passage:
                 reading.passage = about
                 again.append(reading)
@@ -112,7 +118,7 @@ class ReadingScorer(NliScorer):
         unsettled = [one for one in readings if self._verdict(one) != NEUTRAL and len(one.passage) > 1]
         for start in range(0, self.settings.sentences, SINGLES_PER_ROUND):
             rows = [(one, at) for one in unsettled for at in sorted(one.passage)[start : start + SINGLES_PER_ROUND]]
-            for (reading, at), stance in zip(rows, self._stances([one.pair([at]) for one, at in rows]), strict=True):
+            for (reading, at), (stance, _) in zip(rows, self._read([one.pair([at]) for one, at in rows]), strict=True):
                 reading.found[at] = replace(reading.found[at], stance=stance)
             unsettled = [
                 one
@@ -137,14 +143,21 @@ class ReadingScorer(NliScorer):
         self._read_singly(covered if self.settings.singly else [])
         for reading in covered:
             for at in reading.passage:
-                reading.found[at] = replace(reading.found[at], joint_stance=reading.stance)
+                reading.found[at] = replace(reading.found[at], joint_stance=reading.stance, joint_vector=reading.vector)
         return replace(claims, evidence=[tuple(reading.found) for reading in readings])
+
+    def _shares(self, stances: Any) -> Floats:
+        """Of the task's labels. Where none means REFUTES, a refuted claim is among those that are not supported."""
+        shares = self._biased(np.reshape(stances, (-1, 3)))
+        meant = [VERIFICATION_LABELS.index(self.task.stance(label)) for label in self.task.labels]
+        if CONTRADICTS not in meant:
+            shares[:, NEUTRAL] += shares[:, CONTRADICTS]
+        shares = shares[:, meant] / np.bincount(meant)[meant] + 1e-12
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def score(self, claims: Claims) -> Scores:
         stances = [next(one.joint_stance for one in found if one.joint_stance) for found in claims.found if found]
-        meant = [VERIFICATION_LABELS.index(self.task.stance(label)) for label in self.task.labels]
-        shares = self._biased(np.reshape(stances, (-1, 3)))[:, meant] / np.bincount(meant)[meant] + 1e-12
-        return Scores.of(claims.ids, self.task.labels, shares / shares.sum(axis=1, keepdims=True), claims.covered)
+        return Scores.of(claims.ids, self.task.labels, self._shares(stances), claims.covered)
 
 
 SCORER = ReadingScorer

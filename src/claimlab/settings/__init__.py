@@ -30,6 +30,7 @@ from claimlab.settings.finetuning import (
 )
 from claimlab.settings.recipe import Recipe
 from claimlab.settings.scorers import (
+    AdaptSettings,
     AddedScorer,
     KnowledgeSettings,
     LinearSettings,

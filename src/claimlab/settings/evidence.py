@@ -20,6 +20,8 @@ class EvidenceSettings(Settings):
     candidates: Annotated[int, Field(ge=1, le=1000)] = 8
     reranker: str | None = None
     min_overlap: Share = 0.65
+    # Whether the reranker and the embedder run in int8.
+    int8: bool = False
     # The rest is for `hybrid`. With `embed=auto`, an archive is embedded whole unless it is large.
     embedder: str = MINILM
     embed: bool | Literal["auto"] = "auto"

@@ -22,7 +22,7 @@ from claimlab.settings.finetuning import (
     ReaderSettings,
     TrainerSettings,
 )
-from claimlab.settings.scorers import AddedScorer, KnowledgeSettings, LinearSettings, NliSettings
+from claimlab.settings.scorers import AdaptSettings, AddedScorer, KnowledgeSettings, LinearSettings, NliSettings
 from claimlab.settings.voters import AskSettings, VoterSettings
 
 # The scorers that have a section of their own, and the other rows of a table of results.
@@ -59,6 +59,7 @@ class Recipe(Settings):
     gate: GateSettings = GateSettings()
     vote: VoteSettings = VoteSettings()
     distill: DistillSettings = DistillSettings()
+    adapt: AdaptSettings = AdaptSettings()
 
     @property
     def fold_numbers(self) -> list[int]:
@@ -95,6 +96,9 @@ class Recipe(Settings):
             raise ValueError("task.metric=f1 needs task.positive")
 
     def _check_scorers(self) -> None:
+        others = (self.encoder.model, self.reader.model, self.voters, self.scorers, self.knowledge.voter, self.init)
+        if self.adapt.base and any(others):
+            raise ValueError("experiment=adapt takes no encoder, reader, voters, scorers or init")
         if not self.has_classifier and not self.uses_voters:
             raise ValueError("nothing is left to score with: choose an encoder, a linear model or voters")
         if self.reader.model and not self.has_evidence:

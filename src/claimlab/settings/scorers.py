@@ -34,6 +34,7 @@ class NliSettings(Settings):
     model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     sentences: PositiveInt = 2
     max_tokens: TokenLimit = 160
+    int8: bool = False
 
 
 class KnowledgeSettings(Settings):
@@ -51,8 +52,17 @@ class ReadingSettings(Settings):
     singly: bool = True
     # From this similarity up, a sentence can refute a claim without naming its subject.
     same_topic: Share = 0.55
+    # Whether evidence that came with a claim is taken to be about it, however unlike the two are.
+    trusts_given: bool = False
     # Whether the model reads scripts other than the Latin one.
     multilingual: bool = False
+    int8: bool = False
+
+
+class AdaptSettings(Settings):
+    # The built-in model to start from. Setting it replaces training with the few-label fit.
+    base: str | None = None
+    repeats: Annotated[int, Field(ge=1, le=100)] = 3
 
 
 class StoredSettings(Settings):

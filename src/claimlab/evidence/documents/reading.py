@@ -1,5 +1,6 @@
 """Any document, by its extension."""
 
+import threading
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,8 @@ from claimlab.records import ClaimlabError
 PLAIN, MARKDOWN, HTML = (".txt",), (".md", ".markdown"), (".html", ".htm", ".xhtml")
 DOCUMENTS = (*PLAIN, *MARKDOWN, *HTML, ".pdf", ".docx")
 MAX_BYTES = 500_000_000
+# PDFium cannot be called from two threads.
+_ONE_PDF_AT_A_TIME = threading.Lock()
 # A Word file that is encrypted, or older than 2007, starts so.
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -43,7 +46,8 @@ def _read(path: Path, encoding: str | None) -> Document:
     if kind == ".pdf":
         from claimlab.evidence.documents.pdf import pdf_blocks
 
-        blocks, scanned = pdf_blocks(path)
+        with _ONE_PDF_AT_A_TIME:
+            blocks, scanned = pdf_blocks(path)
         pages = ", ".join(map(str, scanned[:20]))
         return Document(
             blocks, [f"{len(scanned)} of its pages are pictures with no text ({pages})."] if scanned else []

@@ -1,0 +1,6 @@
+# @package _global_
+# For a few dozen labels. With evidence it corrects a built-in model, and without it fits a head on linear.embedding.
+defaults:
+  - override /encoder: none
+  - override /linear: embedding
+adapt: {base: general}

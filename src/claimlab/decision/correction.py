@@ -1,0 +1,138 @@
+"""A correction to a model's logits, fitted on a few labelled rows, and no larger than they can bear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from claimlab.evaluation.metrics import f1_by_label
+from claimlab.records import Floats, Ints, Task, softmax
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """How far each part of a correction is expected to move the logits. A part with 0 stays as it is."""
+
+    name: str
+    fewest_rows: int = 0
+    biases: float = 0
+    # Each label's logit as a mix of all of them.
+    mixing: float = 0
+    # Weights for a few measures of how well the evidence matches the claim.
+    matching: float = 0
+    # A linear head on the model's own vector for the row.
+    head: float = 0
+
+
+UNCHANGED = Freedom("no change")
+# From the simplest up.
+FOR_A_READER = (
+    UNCHANGED,
+    Freedom("class biases", biases=1.5),
+    Freedom("class biases and a mix of the logits", 24, biases=1.5, mixing=0.7),
+    Freedom("class biases and a new head", 100, biases=1.5, mixing=0.7, head=2),
+)
+FOR_AN_EMBEDDING = tuple(Freedom(f"a linear head of scale {scale}", biases=1, head=scale) for scale in (4, 8, 16))
+# A larger correction is taken only if it gains this many standard errors.
+STANDARD_ERRORS = 0.5
+
+
+class Features(NamedTuple):
+    logits: Floats
+    matches: Floats
+    vectors: Floats
+
+    def take(self, rows: Ints) -> "Features":
+        return Features(*(part[rows] for part in self))
+
+
+@dataclass(frozen=True)
+class Correction:
+    # Adds `features @ weights + intercepts` to the logits.
+    weights: Floats
+    intercepts: Floats
+
+    def apply(self, features: Features) -> Floats:
+        return softmax(features.logits + np.hstack(features) @ self.weights + self.intercepts)
+
+
+@dataclass(frozen=True)
+class Examples:
+    task: Task
+    features: Features
+    truth: Ints
+    # For each repeat of the cross-validation, each row's fold.
+    folds: Ints
+
+    def take(self, rows: Ints) -> "Examples":
+        return Examples(self.task, self.features.take(rows), self.truth[rows], self.folds[:, rows])
+
+
+def _scales(values: Floats, freedom: float) -> Floats:
+    """That give the centred rows a typical length of `freedom`."""
+    spread = np.sqrt(values.var(axis=0).sum())
+    return np.full(values.shape[1], freedom / spread if spread > 1e-9 else 0.0)
+
+
+def fit_correction(rows: Examples, freedom: Freedom) -> Correction:
+    """The likeliest correction under a normal prior around none, with the labels weighted towards balance."""
+    from scipy.optimize import minimize
+
+    labels, features, (logits, matches, vectors) = len(rows.task.labels), np.hstack(rows.features), rows.features
+    weights = np.zeros((features.shape[1], labels))
+    if not freedom.biases or not len(features):
+        return Correction(weights, np.zeros(labels))
+    each_match = [_scales(column[:, None], freedom.matching) for column in matches.T]
+    scales = np.concatenate([_scales(logits, freedom.mixing), *each_match, _scales(vectors, freedom.head)])
+    used, mean = scales > 0, features.mean(axis=0)
+    design = np.column_stack([((features - mean) * scales)[:, used], np.full(len(features), freedom.biases)])
+    # With fewer rows than features, the same fit has one parameter a row.
+    sides, sizes, basis = np.linalg.svd(design, full_matrices=False)
+    design, truth = sides * sizes, np.eye(labels)[rows.truth]
+    importance = 1 / (truth.sum(axis=0) + 2)[rows.truth]
+    importance *= len(importance) / importance.sum()
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        shares = softmax(logits + design @ flat.reshape(-1, labels))
+        value = flat @ flat / 2 - importance @ np.log((shares * truth).sum(axis=1) + 1e-300)
+        return value, flat + (design.T @ (importance[:, None] * (shares - truth))).ravel()
+
+    solution = basis.T @ minimize(loss, np.zeros(len(sizes) * labels), jac=True, method="L-BFGS-B").x.reshape(
+        -1, labels
+    )
+    weights[used] = solution[:-1] * scales[used, None]
+    return Correction(weights, solution[-1] * freedom.biases - mean @ weights)
+
+
+def _answers(rows: Examples, freedom: Freedom) -> Floats:
+    """How often, over the repeats, each row gets each label from a correction that did not see it."""
+    answers = np.zeros(rows.features.logits.shape)
+    for fold in rows.folds:
+        for number in np.unique(fold):
+            held = np.flatnonzero(fold == number)
+            fitted = fit_correction(rows.take(np.flatnonzero(fold != number)), freedom)
+            answers[held, fitted.apply(rows.features.take(held)).argmax(axis=1)] += 1 / len(rows.folds)
+    return answers
+
+
+def _resampled_scores(rows: Examples, answers: Floats) -> Floats:
+    truth, task = np.eye(len(rows.task.labels))[rows.truth], rows.task
+    counts = np.random.default_rng(0).poisson(1.0, (200, len(truth)))
+    if task.metric == "accuracy":
+        return counts @ (truth * answers).sum(axis=1) / len(truth)
+    f1 = f1_by_label(counts @ (truth * answers), counts @ (truth + answers))
+    return f1[:, task.positive_index] if task.metric == "f1" else f1[:, truth.any(axis=0)].mean(axis=1)
+
+
+def choose_freedom(rows: Examples, choices: Sequence[Freedom]) -> Freedom:
+    """By repeated cross-validation, each against the best of the simpler ones."""
+    chosen, *others = (one for one in choices if one.fewest_rows <= len(rows.truth))
+    if not others or len(set(rows.truth.tolist())) < 2:
+        return chosen
+    scores = _resampled_scores(rows, _answers(rows, chosen))
+    for freedom in others:
+        gains = _resampled_scores(rows, _answers(rows, freedom)) - scores
+        if gains.mean() > STANDARD_ERRORS * gains.std():
+            chosen, scores = freedom, scores + gains
+    return chosen

@@ -1,0 +1,138 @@
+"""A frozen BERT, RoBERTa or DeBERTa as an ONNX graph with int8 weights.
+
+Its input is several rows of tokens, end to end. Each token is rounded on a scale of its own, and attention takes one
+row at a time, so there is no padding and no row's answer depends on its neighbours. The graph is written out and not
+traced, so that whatever does not depend on the input is computed here, once.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from claimlab.networks.graph import Graph
+from claimlab.networks.int8 import GRAPH
+from claimlab.networks.rounding import rounded, sample_inputs
+from claimlab.networks.text_model import TextModel
+from claimlab.storage import write_json
+
+FLOAT, WHOLE = TensorProto.FLOAT, TensorProto.INT64
+ZERO_POINT = np.uint8(128)
+
+
+class Encoder:
+    def __init__(self, base: Any, samples: dict[nn.Module, Tensor]) -> None:
+        self.graph, self.base, self.samples = Graph(), base, samples
+        self.distances = base.encoder.get_rel_embedding() if base.config.model_type == "deberta-v2" else None
+        self.zero_points = self.graph("Expand", ZERO_POINT, self.graph("Shape", "embedded", end=1))
+
+    def product(self, rows: str, *layers: nn.Linear, balanced: bool = True) -> tuple[str, Tensor]:
+        """Of layers that read the same rows, side by side. The bias is left for the next operator to add."""
+        graph = self.graph
+        weight, bias = torch.cat([one.weight for one in layers]), torch.cat([one.bias for one in layers])
+        parts = rounded(weight, bias, self.samples[layers[0]], balanced)
+        rows = graph("Mul", rows, parts.balance) if balanced else rows
+        largest = graph("ReduceMax", graph("Abs", rows), axes=[1], keepdims=0)
+        step = graph("Div", graph("Max", largest, np.float32(1e-9)), np.float32(127))
+        whole = graph("QuantizeLinear", rows, step, self.zero_points, axis=0)
+        steps = graph("Unsqueeze", step, [1]), parts.step
+        return graph("MatMulIntegerToFloat", whole, parts.weight, *steps, ZERO_POINT), parts.bias
+
+    def _attend_row(self, attention: Any, first_only: bool) -> onnx.GraphProto:
+        graph, heads, size = Graph(self.graph), attention.num_attention_heads, attention.attention_head_size
+        projected, span, which = graph.name(), graph.name(), graph.name()
+        by_head = graph("Transpose", graph("Reshape", projected, [-1, 3 * heads, size]), perm=[1, 0, 2])
+        query, key, value = (graph("Slice", by_head, [at], [at + heads], [0]) for at in (0, heads, 2 * heads))
+        query = graph("Slice", query, [0], [1], [1]) if first_only else query
+        scale, inputs = (size * (1 if self.distances is None else 3)) ** -0.5, {projected: FLOAT}
+        scores = graph("FusedMatMul", query, key, alpha=scale, transB=1)
+        if self.distances is not None:
+            inputs |= {span: WHOLE, which: WHOLE}
+            low, high = graph("Gather", span, [0]), graph("Gather", span, [1])
+            index = graph("Slice", which, [0], [1], [0]) if first_only else which
+
+            def against_distances(rows: str, projection: nn.Linear, index: str) -> str:
+                table = (scale * projection(self.distances)).view(-1, heads, size).transpose(0, 1).contiguous()
+                every = graph("FusedMatMul", rows, graph("Slice", table, low, high, [1]), transB=1)
+                return graph("GatherElements", every, graph("Expand", index, [heads, 1, 1]), axis=2)
+
+            of_keys = against_distances(key, attention.query_proj, graph("Transpose", index))
+            scores = graph("Add", scores, against_distances(query, attention.key_proj, index))
+            scores = graph("Add", scores, graph("Transpose", of_keys, perm=[0, 2, 1]))
+        mixed = graph("MatMul", graph("Softmax", scores, axis=2), value)
+        return graph.body(inputs, graph("Reshape", graph("Transpose", mixed, perm=[1, 0, 2]), [-1, heads * size]))
+
+    def _attend(self, attention: Any, tokens: str, first_only: bool) -> str:
+        graph, is_bert = self.graph, self.distances is None
+        names = ("query", "key", "value") if is_bert else ("query_proj", "key_proj", "value_proj")
+        projected = graph("Add", *self.product(tokens, *(getattr(attention, name) for name in names)))
+        by_row = [graph("SplitToSequence", projected, "lengths"), *([] if is_bert else ["spans", "distances"])]
+        mixed = graph("SequenceMap", *by_row, body=self._attend_row(attention, first_only))
+        return graph("ConcatFromSequence", mixed, axis=0)
+
+    def _narrowed(self, part: Any, rows: str, skipped: str, balanced: bool) -> str:
+        (product, bias), norm = self.product(rows, part.dense, balanced=balanced), part.LayerNorm
+        return self.graph("SkipLayerNormalization", product, skipped, norm.weight, norm.bias, bias, epsilon=norm.eps)
+
+    def states(self, first_only: bool) -> str:
+        """With `first_only`, the last layer runs on each row's first token alone."""
+        graph, norm = self.graph, self.base.embeddings.LayerNorm
+        tokens = graph("LayerNormalization", "embedded", norm.weight, norm.bias, epsilon=norm.eps)
+        for layer in self.base.encoder.layer:
+            is_cut = first_only and layer is self.base.encoder.layer[-1]
+            mixed = self._attend(layer.attention.self, tokens, is_cut)
+            if is_cut:
+                tokens = graph("Gather", tokens, graph("CumSum", "lengths", np.int64(0), exclusive=1))
+                self.zero_points = graph("Expand", ZERO_POINT, graph("Shape", "lengths"))
+            tokens = self._narrowed(layer.attention.output, mixed, tokens, balanced=True)
+            wide = graph("BiasGelu", *self.product(tokens, layer.intermediate.dense))
+            tokens = self._narrowed(layer.output, wide, tokens, balanced=False)
+        return tokens
+
+
+def _head(graph: Graph, transformer: Any, first: str) -> list[str]:
+    """The logits, and the vector that they are a linear function of."""
+    if (family := transformer.config.model_type) == "deberta-v2":
+        dense, activation, last = transformer.pooler.dense, "Gelu", transformer.classifier
+    elif family == "bert":
+        dense, activation, last = transformer.base_model.pooler.dense, "Tanh", transformer.classifier
+    else:
+        dense, activation, last = transformer.classifier.dense, "Tanh", transformer.classifier.out_proj
+    features = graph(activation, graph("Gemm", first, dense.weight, dense.bias, transB=1))
+    return [graph("Gemm", features, last.weight, last.bias, transB=1), features]
+
+
+def _tables(base: Any) -> dict[str, Any]:
+    """Embeddings are looked up outside the graph, where only the rows in use take up memory."""
+    embeddings, config = base.embeddings, base.config
+    tables = {"words": embeddings.word_embeddings.weight.half()}
+    if config.model_type != "deberta-v2":
+        first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
+        tables["types"] = embeddings.token_type_embeddings.weight
+        tables["positions"] = embeddings.position_embeddings.weight[first_position:]
+    return tables
+
+
+def write_int8(model: TextModel, tokenizer: Tokenizer, origin: str, folder: Path) -> None:
+    model.packed = False
+    model.eval().requires_grad_(False).save_description(folder, tokenizer, origin, int8=True)
+    base = model.transformer.base_model
+    write_json(folder / "config.json", json.loads(base.config.to_json_string(use_diff=False)) | {"_name_or_path": ""})
+    encoder = Encoder(base, sample_inputs(model, tokenizer))
+    states = encoder.states(first_only=model.kind == "cross")
+    outputs = _head(encoder.graph, model.transformer, states) if model.kind == "cross" else [states]
+    inputs = [
+        helper.make_tensor_value_info("embedded", FLOAT, ["tokens", base.config.hidden_size]),
+        helper.make_tensor_value_info("lengths", WHOLE, ["rows"]),
+    ]
+    if encoder.distances is not None:
+        inputs += [helper.make_tensor_sequence_value_info(name, WHOLE, None) for name in ("spans", "distances")]
+    onnx.save(encoder.graph.model(inputs, outputs), folder / GRAPH, save_as_external_data=True, location="weights")
+    for name, table in _tables(base).items():
+        np.save(folder / f"{name}.npy", table.numpy())

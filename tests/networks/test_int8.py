@@ -1,0 +1,64 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from support import CLAIMS, DEBERTA_V3, read_csv
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+from claimlab.cache import Cache
+from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
+
+TEXTS = [row["claim"] for row in read_csv(CLAIMS)[:40]]
+PAIRS = [(" ".join(TEXTS[at : at + at % 7 + 1]), TEXTS[at]) for at in range(30)]
+
+
+def saved(family, tiny_models, folder):
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(tiny_models["nli"])
+    size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+    size |= DEBERTA_V3 if family == "deberta-v2" else {}
+    config = AutoConfig.for_model(family, vocab_size=len(tokenizer), initializer_range=0.15, num_labels=3, **size)
+    model = AutoModelForSequenceClassification.from_config(config)
+    for name, values in model.named_parameters():
+        if name.endswith("bias"):
+            torch.nn.init.normal_(values, std=0.1)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize("kind", ["cross", "embed"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2"])
+def test_int8_is_close_to_fp32_and_no_row_depends_on_another(family, kind, tiny_models, tmp_path):
+    model, runtime = saved(family, tiny_models, tmp_path / "model"), Runtime("torch", "cpu", "32", Cache(tmp_path))
+    exact, rough = (Network.frozen(model, kind, runtime, int8) for int8 in (False, True))
+    inputs = PAIRS if kind == "cross" else TEXTS
+    expected, together = exact.run(inputs, 128, None), rough.run(inputs, 128, None)
+    assert rough.spec.int8 and not (rough.folder / "model.safetensors").exists()
+    assert 0 < (together - expected).std() < 0.1 * (expected - expected.mean(axis=0)).std()
+    singly = np.concatenate([rough.run([one], 128, None) for one in inputs])
+    np.testing.assert_allclose(together, singly, atol=1e-6)
+
+
+def test_another_architecture_stays_as_it_is(tiny_models, tmp_path):
+    model = saved("electra", tiny_models, tmp_path / "model")
+    network = Network.frozen(model, "cross", Runtime(cache=Cache(tmp_path)), int8=True)
+    assert not network.spec.int8 and network.run(PAIRS, 128, None).shape == (30, 3)
+
+
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="qemu-user is not installed")
+def test_a_processor_without_vnni_gives_the_same_answers(tiny_models, tmp_path):
+    network = Network.frozen(tiny_models["nli"], "cross", Runtime(cache=Cache(tmp_path)), int8=True)
+    script = f"""
+import numpy, pathlib
+from claimlab.networks import engines, network, runtime
+assert engines._int8_saturates()
+outputs = network.Network(pathlib.Path({str(network.folder)!r}), runtime.Runtime()).run({PAIRS!r}, 128, None)
+numpy.save({str(tmp_path / "outputs.npy")!r}, outputs)
+"""
+    subprocess.run(["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", script], check=True)
+    assert np.median(abs(np.load(tmp_path / "outputs.npy") - network.run(PAIRS, 128, None))) < 1e-4
