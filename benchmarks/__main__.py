@@ -13,6 +13,10 @@ NAMES = (
     "label_errors",
     "false_alarms",
     "domains",
+    "reading",
+    "few_labels",
+    "trust",
+    "serving",
 )
 
 for name in sys.argv[1:] or NAMES:

@@ -1,4 +1,4 @@
-"""`general` beside the plain script on five domains: python -m benchmarks.domains [fit | score | time | twins]
+"""Built-in models beside a plain script: python -m benchmarks.domains [fit | score | time | start | twins]
 
 Each domain's claims are shuffled once. The first rows served every choice of design, and `fit`. `score` reports on
 the next ones, with each domain's biases fitted on the other four.
@@ -7,15 +7,17 @@ the next ones, with each domain's biases fitted on the other four.
 import json
 import random
 import re
-import resource
 import sys
+import tempfile
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
 
-from benchmarks.common import DATA, row, timed
-from benchmarks.plain_script import PlainScript
+from benchmarks.common import DATA, measured, row, timed
+from benchmarks.plain_script import PlainScript, int8_parts, library_parts
 from claimlab.cache import Cache
 from claimlab.data.claims import clean_text, given_evidence
 from claimlab.data.folds import units
@@ -34,6 +36,7 @@ ROWS = {
     "wice": (200, 200, 149),
 }
 TASK, RESAMPLES, TIMED_ROWS = Task(VERIFICATION_LABELS), 2000, 20
+MODELS = ("general", "general-fast")
 CACHED = Runtime(accelerator="cpu", cache=Cache(), keeps_outputs=True)
 
 
@@ -44,7 +47,8 @@ def read(domain, part):
     place, (design, fitted, reported) = {text: at for at, text in enumerate(texts)}, ROWS[domain]
     rows.sort(key=lambda one: place[one["claim"]])
     seen = {one["claim"] for one in rows[:design]}
-    return rows[:fitted] if part == "fit" else [one for one in rows if one["claim"] not in seen][:reported]
+    fresh = [one for one in rows if one["claim"] not in seen]
+    return {"design": rows[:design], "fit": rows[:fitted], "score": fresh[:reported]}[part]
 
 
 def as_claims(rows):
@@ -53,8 +57,8 @@ def as_claims(rows):
     return Claims([str(one["id"]) for one in rows], texts, labels, evidence=evidence)
 
 
-def general(domain, runtime=CACHED, **changes):
-    model = built_in("general", runtime)
+def general(domain, runtime=CACHED, name="general", **changes):
+    model = built_in(name, runtime)
     reading = model.scorers["reading"]["all"]
     reading.settings = reading.settings.model_copy(update=changes)
     return replace(model, retriever=model.retriever.with_archive(ARCHIVES[domain])) if domain in ARCHIVES else model
@@ -69,9 +73,9 @@ def macro_f1(domain, truth, answers, weights=None):
     return f1[..., truth.any(axis=0)].mean(axis=-1)
 
 
-def readings(domain):
+def readings(domain, name="general"):
     """The true labels, and the logits with no biases."""
-    claims, model = as_claims(read(domain, "fit")), general(domain, singly=False)
+    claims, model = as_claims(read(domain, "fit")), general(domain, name=name, singly=False)
     reading = model.scorers["reading"]["all"]
     scores = model.consider(claims).scores["reading"]
     logits = np.where(
@@ -89,6 +93,13 @@ def fitted_biases(data):
         )
 
     return minimize(loss, [2.0, 2.0]).x.round(1).tolist()
+
+
+def resampling(claims):
+    """Row weights: all ones, and then a row for each resample of the claims."""
+    unit = units(claims)
+    count, draw = unit.max() + 1, np.random.default_rng(len(unit) + sum(map(len, claims.texts)))
+    return np.vstack([np.ones(len(unit)), draw.multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, unit]])
 
 
 def shown(value, resamples, sign=""):
@@ -109,56 +120,62 @@ def recall(rows, cited):
 
 
 def score():
-    data, draw, table, recalls = {domain: readings(domain) for domain in ROWS}, np.random.default_rng(0), {}, []
-    print("Biases from all five:", fitted_biases(data))
-    row("domain", "rows", "plain script", "general, domain left out", "difference", "general as shipped", "biases")
+    plain = {}
     for domain in ROWS:
-        rows = read(domain, "score")
-        claims, biases = as_claims(rows), fitted_biases({name: one for name, one in data.items() if name != domain})
-        plain, plain_cited = PlainScript(ARCHIVES.get(domain), CACHED).answer(claims)
-        left_out, shipped = general(domain, singly=False, biases=biases), general(domain, singly=False)
-        verdicts = [model.decide(model.consider(claims)) for model in (left_out, shipped)]
-        answers = [plain, *(TASK.encode([one.label for one in some]) for some in verdicts)]
-        unit, truth = units(claims), TASK.encode(claims.labels)
-        weights = draw.multinomial(count := unit.max() + 1, np.full(count, 1 / count), RESAMPLES)[:, unit]
-        weights = np.vstack([np.ones(len(unit)), weights])
-        table[domain] = np.array([macro_f1(domain, truth, np.eye(3)[said], weights) for said in answers])
-        show(domain, len(rows), table[domain], biases)
-        if domain in ARCHIVES:
-            recalls.append((domain, recall(rows, plain_cited), recall(rows, [one.evidence for one in verdicts[1]])))
-    show("mean", "", np.mean(list(table.values()), axis=0), "")
-    row("a gold sentence among five", "plain script", "general")
-    for cells in recalls:
-        row(*cells)
+        plain[domain] = PlainScript(ARCHIVES.get(domain), *int8_parts(CACHED)).answer(as_claims(read(domain, "score")))
+    for name in MODELS:
+        data, table = {domain: readings(domain, name) for domain in ROWS}, {}
+        row("domain", "rows", "plain script", f"{name}, left out", "difference", "as shipped", "gold among five")
+        for domain in ROWS:
+            rows = read(domain, "score")
+            claims, biases = as_claims(rows), fitted_biases({key: one for key, one in data.items() if key != domain})
+            models = [general(domain, name=name, singly=False, **changes) for changes in ({"biases": biases}, {})]
+            verdicts = [model.decide(model.consider(claims)) for model in models]
+            answers = [plain[domain][0], *(TASK.encode([one.label for one in some]) for some in verdicts)]
+            truth, weights = TASK.encode(claims.labels), resampling(claims)
+            table[domain] = np.array([macro_f1(domain, truth, np.eye(3)[said], weights) for said in answers])
+            cited = (plain[domain][1], [one.evidence for one in verdicts[1]]) if domain in ARCHIVES else ()
+            show(domain, len(rows), table[domain], ", against ".join(recall(rows, some) for some in cited[::-1]))
+        show("mean", "", np.mean(list(table.values()), axis=0), "")
 
 
-def show(name, rows, scores, biases):
+def show(name, rows, scores, remark):
     """`scores` has a row for each system: its score, and then its resamples."""
     plain, left_out, shipped = scores
-    cells = [
-        shown(one[0], one[1:], sign)
-        for one, sign in ((plain, ""), (left_out, ""), (left_out - plain, "+"), (shipped, ""))
-    ]
-    row(name, rows, *cells, biases)
+    parts = ((plain, ""), (left_out, ""), (left_out - plain, "+"), (shipped, ""))
+    row(name, rows, *(shown(one[0], one[1:], sign) for one, sign in parts), remark)
 
 
 def time():
-    """Archives are already embedded, and nothing else is cached."""
-    runtime = Runtime(accelerator="cpu", cache=Cache())
-    row("domain", "general, s a claim", "plain script", "ratio")
-    seconds = {}
+    """Archives are already embedded, and nothing else is cached. The contenders take turns on each domain."""
+    runtime, parts, totals = Runtime(accelerator="cpu", cache=Cache()), library_parts(), np.zeros(1 + len(MODELS))
+    row("s a claim", "plain script", *MODELS)
     for domain in ROWS:
-        model, claims = general(domain, runtime), as_claims(read(domain, "score")[:TIMED_ROWS])
-        model.consider(claims.take([0]))
-        seconds[domain] = timed(lambda model=model, claims=claims: model.decide(model.consider(claims)))[0] / TIMED_ROWS
-        del model
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    for domain in ROWS:
-        script, claims = PlainScript(ARCHIVES.get(domain), runtime), as_claims(read(domain, "score")[:TIMED_ROWS])
-        script.answer(claims.take([0]))
-        plain = timed(lambda script=script, claims=claims: script.answer(claims))[0] / TIMED_ROWS
-        row(domain, seconds[domain], plain, seconds[domain] / plain)
-    row("general's peak memory, GB", peak)
+        claims, models = (
+            as_claims(read(domain, "score")[:TIMED_ROWS]),
+            [general(domain, runtime, one) for one in MODELS],
+        )
+        seconds = []
+        for answer in (PlainScript(ARCHIVES.get(domain), *parts).answer, *(model.consider for model in models)):
+            answer(claims.take([0]))
+            seconds.append(timed(partial(answer, claims))[0] / TIMED_ROWS)
+        row(domain, *seconds)
+        totals += seconds
+    row("mean", *totals / len(ROWS))
+    row("times the plain script", *totals[0] / totals)
+
+
+def start():
+    """A command for one claim that is in no cache, and the memory of one for many."""
+    row("", "first answer, s", "peak GB")
+    for name in MODELS:
+        command = [Path(sys.executable).with_name("claimlab"), "predict", f"ckpt={name}"]
+        command += [f"evidence.archive={ARCHIVES['fm2']}"]
+        claims = [f"{one['claim']} ({random.randrange(10**6)})" for one in read("fm2", "score")[:35]]
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder) / "claims.json").write_text(json.dumps([{"claim": text} for text in claims[3:]]))
+            _, peak = measured(*command, f"input={file}")
+        row(name, np.median([measured(*command, f"text={text}")[0] for text in claims[:3]]), peak)
 
 
 def twins():
@@ -174,13 +191,14 @@ def twins():
 
 
 def fit():
-    data = {domain: readings(domain) for domain in ROWS}
-    biases = fitted_biases(data)
-    print("biases:", biases)
-    for domain, (truth, logits) in data.items():
-        row(domain, float(macro_f1(domain, truth, np.eye(3)[(logits + [*biases, 0]).argmax(axis=1)])))
+    for name in MODELS:
+        data = {domain: readings(domain, name) for domain in ROWS}
+        print(name, "biases:", biases := fitted_biases(data))
+        for domain, (truth, logits) in data.items():
+            row(domain, float(macro_f1(domain, truth, np.eye(3)[(logits + [*biases, 0]).argmax(axis=1)])))
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("score", "twins", "time"):
-        {"fit": fit, "score": score, "time": time, "twins": twins}[name]()
+    # `start` comes first, since a command's peak memory is never less than that of the process that started it.
+    for part in sys.argv[1:] or ("start", "score", "twins", "time"):
+        {"fit": fit, "score": score, "time": time, "start": start, "twins": twins}[part]()

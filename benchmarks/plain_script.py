@@ -17,9 +17,28 @@ from claimlab.settings import MINILM
 NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 
+def library_parts():
+    """The two models as a plain script runs them, which is what is timed."""
+    from sentence_transformers import CrossEncoder, SentenceTransformer
+
+    embedder, nli = SentenceTransformer(MINILM, device="cpu"), CrossEncoder(NLI, device="cpu")
+    # This checkpoint is stored in fp16, which a CPU would only emulate.
+    nli.float()
+    order = [nli.config.label2id[name] for name in ("entailment", "contradiction", "neutral")]
+    return embedder.encode, lambda pairs: nli.predict(pairs, batch_size=8)[:, order]
+
+
+def int8_parts(runtime):
+    """The same as `general` runs them, so that a difference in score is one of design."""
+    embedder, nli = Network.frozen(MINILM, "embed", runtime, True), Network.frozen(NLI, "cross", runtime, True)
+    return lambda texts: embedder.run(texts, 128, None), lambda pairs: nli.run(pairs, 512, None)[
+        :, stance_order(nli, NLI)
+    ]
+
+
 class PlainScript:
-    def __init__(self, archive, runtime):
-        self.embedder, self.nli = Network.frozen(MINILM, "embed", runtime), Network.frozen(NLI, "cross", runtime)
+    def __init__(self, archive, embed, read):
+        self.embed, self.read = embed, read
         if archive:
             self.pages = list(read_pages(archive))
             self.tfidf = TfidfVectorizer(stop_words="english", sublinear_tf=True)
@@ -39,7 +58,7 @@ class PlainScript:
         found = []
         for claim, given in zip(claims.texts, claims.found, strict=True):
             sentences = self._sentences(claim, given)
-            vectors = self.embedder.run([claim, *(premise([one]) for one in sentences)], 128, None)
+            vectors = self.embed([claim, *(premise([one]) for one in sentences)])
             found.append([sentences[at] for at in np.argsort(-vectors[1:] @ vectors[0])])
         pairs = [(premise(some[:3]), claim) for some, claim in zip(found, claims.texts, strict=True)]
-        return self.nli.run(pairs, 512, None)[:, stance_order(self.nli, NLI)].argmax(axis=1), found
+        return self.read(pairs).argmax(axis=1), found

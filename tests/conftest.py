@@ -4,7 +4,7 @@ import sys
 os.environ |= {"OMP_NUM_THREADS": "1", "WANDB_ERROR_REPORTING": "false", "WANDB_MODE": "offline"}
 
 import pytest
-from support import CLAIMS, DEMO, PAGES, TEST, WORTHY
+from support import CAPITALS, CLAIMS, PAGES, TEST, WORTHY
 
 import claimlab
 from claimlab.cli.main import main
@@ -23,13 +23,15 @@ def private_home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_models(tmp_path_factory):
-    """A real two-layer BERT as an encoder, an NLI model and a reranker, with a vocabulary from the demo."""
+    """A real two-layer BERT as an encoder, an NLI model and a reranker, with a vocabulary from the capitals."""
     import re
 
     import torch
     from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
-    words = sorted(set(re.findall(r"\w+|[.,?:]", " ".join(path.read_text().lower() for path in DEMO.glob("*.?sv")))))
+    words = sorted(
+        set(re.findall(r"\w+|[.,?:]", " ".join(path.read_text().lower() for path in CAPITALS.glob("*.?sv"))))
+    )
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(word for word in words if not word.isdigit())]
     tokenizer = BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)})
     size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
@@ -47,7 +49,7 @@ def tiny_models(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny(tiny_models):
-    """Settings for `claimlab.train` that learn the demo in a moment."""
+    """Settings for `claimlab.train` that learn the capitals in a moment."""
     return {
         "data": {"train": CLAIMS, "test": TEST},
         "encoder": {"model": tiny_models["encoder"], "batch_size": 16},

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-DEMO = ROOT / "src/claimlab/demo"
-CLAIMS, TEST, PAGES, WORTHY = (DEMO / name for name in ("claims.csv", "test.csv", "pages.csv", "checkworthy.tsv"))
+CAPITALS = ROOT / "tests/cases/capitals"
+CLAIMS, TEST, PAGES, WORTHY = (CAPITALS / name for name in ("claims.csv", "test.csv", "pages.csv", "checkworthy.tsv"))
 CASES = ROOT / "tests/cases"
 REAL = ROOT.parent / "shared/data"
 # So few buckets that short rows reach the shared ones.

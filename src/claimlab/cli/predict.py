@@ -5,7 +5,7 @@ from pydantic import Field
 
 from claimlab.cli.options import CKPT, FileOptions, ModelOptions, UserPath, parse, refuse_overwriting
 from claimlab.cli.streams import rows_to
-from claimlab.data.claims import count_claims, stream_claims
+from claimlab.data.claims import count_claims, read_claims, stream_claims
 from claimlab.data.predictions import Format, choose_format, write_verdicts
 from claimlab.model.built_in import DEFAULT
 from claimlab.model.model import Model
@@ -14,7 +14,7 @@ from claimlab.records import ClaimlabError, Verdict
 from claimlab.settings import DataSettings
 
 ROWS_PER_CHUNK = 4096
-# Reading takes most of a second a claim, so its rows are written sooner.
+# Reading is slow, so its rows are written sooner.
 ROWS_PER_READING = 64
 
 
@@ -29,6 +29,7 @@ class Options(ModelOptions):
     format: Format = Field(default="auto", description="auto, csv, tsv, jsonl, contest, checkthat, fever or scifact")
     subtask: str = Field(default="1", description="subtaskID, for format=contest")
     run_id: str = Field(default="claimlab", description="run_id, for format=checkthat")
+    shift: bool = Field(default=False, description="true suits a run to this file's own shares of the labels")
     data: FileOptions = FileOptions()
 
 
@@ -42,6 +43,20 @@ def _answer_file(model: Model, path: Path, data: DataSettings, counting_calls: b
             bar.update(len(claims))
 
 
+def _answer_with_shift(model: Model, options: Options) -> list[Verdict]:
+    """The whole file is scored before any of it is answered."""
+    from claimlab.experiments.shifting import held_out_run, with_shifted_shares
+
+    if options.input is None:
+        raise ClaimlabError("shift=true needs a file of claims as input=.")
+    run, file = (
+        held_out_run(options.ckpt, model),
+        read_claims(options.input, options.data.for_model(model), labelled=False),
+    )
+    case = model.consider(file.claims)
+    return with_shifted_shares(model, run, case).decide(case)
+
+
 def main(arguments: list[str]) -> None:
     options = parse(Options, arguments)
     if (options.input is None) == (options.text is None):
@@ -50,7 +65,9 @@ def main(arguments: list[str]) -> None:
     model = options.load(options.ckpt)
     form = choose_format(options.output, options.format, model.task)
     verdicts: Iterable[Verdict]
-    if options.input:
+    if options.shift:
+        verdicts = _answer_with_shift(model, options)
+    elif options.input:
         verdicts = _answer_file(model, options.input, options.data.for_model(model), options.asking.dry_run)
     else:
         verdicts = model.predict([options.text or ""])

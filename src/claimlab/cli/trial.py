@@ -1,6 +1,5 @@
 """One composed config: to objects, through training, to the terminal."""
 
-import gc
 import shlex
 import shutil
 import sys
@@ -18,7 +17,8 @@ from claimlab.cli.streams import log_to_stderr
 from claimlab.cli.sweeping import visit
 from claimlab.experiments.fingerprint import run_name
 from claimlab.experiments.run_folder import REPORT, Run
-from claimlab.networks.memory import trim_heap
+from claimlab.model.built_in import WORTHY_EXAMPLES
+from claimlab.networks.memory import release_trained
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.tables import result_tables
@@ -37,9 +37,9 @@ FAILED = -1.0
 def with_demo(values: dict[str, Any]) -> dict[str, Any]:
     if values["data"]["train"]:
         return values
-    log.info("No data.train= was given, so this is the demo. Its data is model-written: the scores mean nothing.")
+    log.info("No data.train= was given, so this is the demo. Its data is model-written.")
     if values["task"]["name"] == "checkworthy":
-        return merged(values, {"data": {"train": str(DEMO / "checkworthy.tsv")}})
+        return merged(values, {"data": {"train": str(WORTHY_EXAMPLES)}})
     data = {"train": str(DEMO / "claims.csv"), "test": values["data"]["test"] or str(DEMO / "test.csv")}
     return merged(
         values, {"data": data, "evidence": {"archive": values["evidence"]["archive"] or str(DEMO / "pages.csv")}}
@@ -104,13 +104,6 @@ def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: Logg
         log.warning("Trial %d failed: %s", number, error, exc_info=not isinstance(error, ClaimlabError))
         return FAILED
     finally:
-        _release_memory()
+        release_trained()
     log.info("Trial %d (%s): %.4f", number, run.folder.name, run.metrics["score"])
     return run.metrics["score"]
-
-
-def _release_memory() -> None:
-    """Lightning's objects refer to each other, so only the collector frees a trained model."""
-    if "lightning" in sys.modules:
-        gc.collect()
-        trim_heap()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from claimlab.evaluation.metrics import f1_by_label
 from claimlab.records import Floats, Ints, Task, softmax
 
 
@@ -15,7 +14,8 @@ class Freedom:
     """How far each part of a correction is expected to move the logits. A part with 0 stays as it is."""
 
     name: str
-    fewest_rows: int = 0
+    # On how many rows it is worth trying.
+    rows: range = range(10**9)
     biases: float = 0
     # Each label's logit as a mix of all of them.
     mixing: float = 0
@@ -29,9 +29,9 @@ UNCHANGED = Freedom("no change")
 # From the simplest up.
 FOR_A_READER = (
     UNCHANGED,
-    Freedom("class biases", biases=1.5),
-    Freedom("class biases and a mix of the logits", 24, biases=1.5, mixing=0.7),
-    Freedom("class biases and a new head", 100, biases=1.5, mixing=0.7, head=2),
+    Freedom("class biases", range(6, 14), biases=0.7),
+    Freedom("biases, weights and a light head", range(14, 10**9), biases=0.5, mixing=0.3, matching=0.2, head=0.4),
+    Freedom("biases, weights and a full head", range(100, 10**9), biases=0.7, mixing=0.3, matching=0.3, head=1.3),
 )
 FOR_AN_EMBEDDING = tuple(Freedom(f"a linear head of scale {scale}", biases=1, head=scale) for scale in (4, 8, 16))
 # A larger correction is taken only if it gains this many standard errors.
@@ -65,6 +65,12 @@ class Examples:
     # For each repeat of the cross-validation, each row's fold.
     folds: Ints
 
+    @property
+    def importance(self) -> Floats:
+        """Rows of a rare label count for more, unless the metric is accuracy. The 2 keeps a lone row from ruling."""
+        weights = 1 / (np.bincount(self.truth)[self.truth] + 2) ** (self.task.metric != "accuracy")
+        return weights / weights.mean()
+
     def take(self, rows: Ints) -> "Examples":
         return Examples(self.task, self.features.take(rows), self.truth[rows], self.folds[:, rows])
 
@@ -76,7 +82,7 @@ def _scales(values: Floats, freedom: float) -> Floats:
 
 
 def fit_correction(rows: Examples, freedom: Freedom) -> Correction:
-    """The likeliest correction under a normal prior around none, with the labels weighted towards balance."""
+    """The likeliest correction under a normal prior around none."""
     from scipy.optimize import minimize
 
     labels, features, (logits, matches, vectors) = len(rows.task.labels), np.hstack(rows.features), rows.features
@@ -90,8 +96,7 @@ def fit_correction(rows: Examples, freedom: Freedom) -> Correction:
     # With fewer rows than features, the same fit has one parameter a row.
     sides, sizes, basis = np.linalg.svd(design, full_matrices=False)
     design, truth = sides * sizes, np.eye(labels)[rows.truth]
-    importance = 1 / (truth.sum(axis=0) + 2)[rows.truth]
-    importance *= len(importance) / importance.sum()
+    importance = rows.importance
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         shares = softmax(logits + design @ flat.reshape(-1, labels))
@@ -105,34 +110,25 @@ def fit_correction(rows: Examples, freedom: Freedom) -> Correction:
     return Correction(weights, solution[-1] * freedom.biases - mean @ weights)
 
 
-def _answers(rows: Examples, freedom: Freedom) -> Floats:
-    """How often, over the repeats, each row gets each label from a correction that did not see it."""
-    answers = np.zeros(rows.features.logits.shape)
+def _held_out_losses(rows: Examples, freedom: Freedom) -> Floats:
+    """Each row's log loss under corrections that did not see it. On so few rows, F1 is too jagged to choose by."""
+    losses = np.zeros(len(rows.truth))
     for fold in rows.folds:
         for number in np.unique(fold):
             held = np.flatnonzero(fold == number)
-            fitted = fit_correction(rows.take(np.flatnonzero(fold != number)), freedom)
-            answers[held, fitted.apply(rows.features.take(held)).argmax(axis=1)] += 1 / len(rows.folds)
-    return answers
-
-
-def _resampled_scores(rows: Examples, answers: Floats) -> Floats:
-    truth, task = np.eye(len(rows.task.labels))[rows.truth], rows.task
-    counts = np.random.default_rng(0).poisson(1.0, (200, len(truth)))
-    if task.metric == "accuracy":
-        return counts @ (truth * answers).sum(axis=1) / len(truth)
-    f1 = f1_by_label(counts @ (truth * answers), counts @ (truth + answers))
-    return f1[:, task.positive_index] if task.metric == "f1" else f1[:, truth.any(axis=0)].mean(axis=1)
+            shares = fit_correction(rows.take(np.flatnonzero(fold != number)), freedom).apply(rows.features.take(held))
+            losses[held] -= np.log(shares[np.arange(len(held)), rows.truth[held]] + 1e-300)
+    return losses * rows.importance / len(rows.folds)
 
 
 def choose_freedom(rows: Examples, choices: Sequence[Freedom]) -> Freedom:
     """By repeated cross-validation, each against the best of the simpler ones."""
-    chosen, *others = (one for one in choices if one.fewest_rows <= len(rows.truth))
+    chosen, *others = (one for one in choices if len(rows.truth) in one.rows)
     if not others or len(set(rows.truth.tolist())) < 2:
         return chosen
-    scores = _resampled_scores(rows, _answers(rows, chosen))
+    losses = _held_out_losses(rows, chosen)
     for freedom in others:
-        gains = _resampled_scores(rows, _answers(rows, freedom)) - scores
-        if gains.mean() > STANDARD_ERRORS * gains.std():
-            chosen, scores = freedom, scores + gains
+        gains = losses - _held_out_losses(rows, freedom)
+        if gains.mean() > STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)):
+            chosen, losses = freedom, losses - gains
     return chosen

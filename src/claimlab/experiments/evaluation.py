@@ -9,6 +9,8 @@ from claimlab.data.gold import read_gold
 from claimlab.data.labels import labelled_rows
 from claimlab.evaluation.retrieval import fever_figures, scifact_results
 from claimlab.experiments.results import verdict_results
+from claimlab.experiments.run_folder import Run
+from claimlab.experiments.shifting import with_shifted_shares
 from claimlab.model.model import Model
 from claimlab.records import ClaimlabError
 from claimlab.settings import DataSettings
@@ -20,6 +22,7 @@ def evaluate(
     data: DataSettings,
     gold_file: Path | None = None,
     label_map: Mapping[str, str] | None = None,
+    shift_from: Run | None = None,
 ) -> dict[str, Any]:
     """Gold evidence, from `gold_file` or the file's own addresses, adds evidence recall and the FEVER score."""
     file = labelled_rows(read_claims(path, data, labelled=True), model.task, label_map)
@@ -27,6 +30,7 @@ def evaluate(
     if gold_file and gold.keys().isdisjoint(claims.ids):
         raise ClaimlabError(f"{gold_file} has gold evidence for none of the ids in {path}.")
     case = model.consider(claims)
+    model = with_shifted_shares(model, shift_from, case) if shift_from else model
     verdicts = model.decide(case)
     figures = verdict_results(model.decision, case, verdicts, model.decision.wording(case)) | {"notes": file.remarks}
     if gold:

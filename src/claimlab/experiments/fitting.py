@@ -11,9 +11,11 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from claimlab.cache import SEAL
+from claimlab.networks.memory import release_trained
 from claimlab.networks.runtime import Runtime
 from claimlab.progress import log
 from claimlab.records import Claims, Scores, Task
+from claimlab.scorers.encoder import EncoderScorer
 from claimlab.scorers.protocol import CurvePoint, FitContext, Scorer, checked
 from claimlab.storage import digest, link_file, link_folder, read_json, remove, write_json
 
@@ -103,6 +105,8 @@ class Fitter:
         fitted = CachedScorer(name, split.name, scorer, entry, not built, task, self.runtime)
         if built:
             remove(work)
+            if isinstance(scorer, EncoderScorer):
+                release_trained()
         else:
             log.info("%s: from the cache.", description)
         for point in fitted.facts.get("curve", []):

@@ -10,7 +10,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.loggers import Logger
 
 from claimlab.finetune.context import CurvePoint
-from claimlab.networks.memory import trim_heap
+from claimlab.networks.memory import Trimmer
 from claimlab.progress import progress_bar
 from claimlab.records import ClaimlabError
 from claimlab.settings import CheckpointSettings
@@ -18,8 +18,6 @@ from claimlab.storage import atomic, write_json
 
 RESUME, KEPT, OUTCOME = "resume.ckpt", "kept.ckpt", "outcome.json"
 POINTS_PER_CURVE = 40
-# The step after a trim faults its memory in again, and is a tenth slower.
-STEPS_PER_TRIM = 25
 
 
 def _save(trainer: Trainer, path: Path, weights_only: bool) -> None:
@@ -54,6 +52,7 @@ class Relay(Logger):
 
 class Curve(Callback):
     def __init__(self, folder: Path, description: str, on_point: Callable[[CurvePoint], None] | None) -> None:
+        self.trim = Trimmer()
         self.folder, self.description, self.on_point = folder, description, on_point
         self.points: list[CurvePoint] = []
         self.losses: list[torch.Tensor] = []
@@ -97,8 +96,7 @@ class Curve(Callback):
         if self.losses and (self.step % max(1, self.total // POINTS_PER_CURVE) == 0 or self.step == self.total):
             self._add(trainer, {"train_loss": torch.stack(self.losses).mean().item(), "lr": self.lr})
             self.losses = []
-        if self.step % STEPS_PER_TRIM == 0:
-            trim_heap()
+        self.trim()
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if not trainer.sanity_checking:

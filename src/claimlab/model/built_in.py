@@ -18,6 +18,7 @@ from claimlab.scorers.reading import ReadingScorer
 from claimlab.settings import MINILM, DataSettings, EvidenceSettings, LinearSettings, ReadingSettings
 
 DEFAULT, CHECKWORTHY = "general", "checkworthy"
+WORTHY_EXAMPLES = Path(__file__).with_name("checkworthy.tsv")
 
 
 def recipes() -> dict[str, Any]:
@@ -41,7 +42,7 @@ def reading_parts(name: str, evidence: EvidenceSettings | None = None) -> tuple[
 def _checkworthy(runtime: Runtime) -> Model:
     """A head on a sentence encoder, fitted here on model-written examples."""
     task, settings = Task(("No", "Yes"), "f1", "Yes"), LinearSettings(words=False)
-    examples = read_claims(Path(__file__).with_name("checkworthy.tsv"), DataSettings(), labelled=True).claims
+    examples = read_claims(WORTHY_EXAMPLES, DataSettings(), labelled=True).claims
     embedder = Network.frozen(MINILM, "embed", runtime, int8=True)
     return Model.assemble(
         task, {"linear": FewLabels().head(task, settings, embedder, examples, FOR_AN_EMBEDDING[:1])[0]}

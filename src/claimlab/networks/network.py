@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 
 from claimlab.networks.engines import Engine, onnx_engine, onnx_file, torch_engine
 from claimlab.networks.int8 import Int8Engine, has_int8
+from claimlab.networks.memory import Trimmer
 from claimlab.networks.pretrained import pretrained_config, revision
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.spec import SPEC, Kind, NetworkSpec
@@ -107,10 +108,12 @@ class Network:
                 advance(len(some))
             return np.concatenate(outputs)
         engine, on_gpu = self._engine(bf16), self.runtime.backend == "torch" and self.runtime.device != "cpu"
+        trim = Trimmer()
         batches = list(tokens.batches_by_length(TOKENS_PER_BATCH["gpu" if on_gpu else "cpu"]))
         for rows in batches:
             outputs.append(engine(*tokens.padded(rows, self.spec.pad_id)))
             advance(len(rows))
+            trim()
         return np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
 
     def _chunks(

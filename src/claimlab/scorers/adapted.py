@@ -15,6 +15,8 @@ from claimlab.records import NOT_ENOUGH_INFO, Claims, Evidence, Mask, Scores
 from claimlab.scorers.reading import ReadingScorer
 
 CORRECTION = "correction.safetensors"
+# NLI models are far too sure, and a few rows would be spent on learning that.
+TEMPERATURE = 3
 
 
 def _matches(claim: str, found: Sequence[Evidence]) -> list[float]:
@@ -34,7 +36,7 @@ class AdaptedScorer(ReadingScorer):
         """
         read = [next((one for one in found if one.joint_vector is not None), None) for found in claims.found]
         passages = [one for one in read if one]
-        logits = np.log(self._shares([one.joint_stance for one in passages]))
+        logits = np.log(self._shares([one.joint_stance for one in passages])) / TEMPERATURE
         vectors = np.array([one.joint_vector for one in passages]) if passages else np.empty((0, 0))
         matches = [
             _matches(text, found) for text, found, one in zip(claims.texts, claims.found, read, strict=True) if one

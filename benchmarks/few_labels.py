@@ -1,0 +1,190 @@
+"""What a few labels gain: python -m benchmarks.few_labels [curve | picks | time | setfit]
+
+Labels are drawn from each domain's design rows. Scores are on its reported rows, which share no claim with those.
+"""
+
+import json
+import sys
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import common
+from benchmarks.common import DATA, RUNS, row, timed
+from benchmarks.domains import ARCHIVES, CACHED, ROWS, TASK, as_claims, macro_f1, read, resampling, shown
+from claimlab.data.claims import read_claims
+from claimlab.evaluation.bootstrap import Labelled, PairedRows
+from claimlab.experiments.adaptation import NAME, reader_of, starting_model, suited_to
+from claimlab.experiments.suggestion import uncertain_and_varied, unseen_rows
+from claimlab.networks.network import Network
+from claimlab.records import Task
+from claimlab.reports.charts import Series, chart
+from claimlab.reports.pages import write_page
+from claimlab.scorers.few_labels import FewLabels
+from claimlab.settings import MINILM, DataSettings, EvidenceSettings, LinearSettings
+
+DRAWS, SIZES = 10, (16, 64, 256)
+
+
+class Domain:
+    def __init__(self, name):
+        self.name, self.pool, self.test = name, as_claims(read(name, "design")), as_claims(read(name, "score"))
+        archive = EvidenceSettings(archive=str(ARCHIVES[name]) if name in ARCHIVES else None)
+        self.general = starting_model("general", TASK, archive, CACHED)
+        reader = reader_of(self.general)
+        reader.settings = reader.settings.model_copy(update={"singly": False})
+        self.readings, self.weights = {}, resampling(self.test)
+        self.before = self.scores(self.general)
+
+    def read(self, model):
+        """The pool and the test rows, as this model reads them."""
+        if (key := reader_of(model).settings.trusts_given) not in self.readings:
+            self.readings[key] = model.consider(self.pool), model.consider(self.test)
+        return self.readings[key]
+
+    def scores(self, model):
+        test = self.read(model)[1]
+        verdicts = model.decide(replace(test, scores={NAME: reader_of(model).score(test.claims)}))
+        answers = np.eye(3)[TASK.encode([one.label for one in verdicts])]
+        return macro_f1(self.name, TASK.encode(self.test.labels), answers, self.weights)
+
+    def gain(self, rows):
+        """The gain over `general` from these rows' labels, and then its resamples."""
+        start = suited_to(self.general, self.pool.take(rows))
+        reader, _ = FewLabels().reader(reader_of(start), self.read(start)[0].claims.take(rows))
+        return self.scores(replace(start, scorers={NAME: {"all": reader}})) - self.before
+
+    def drawn(self, count, seed):
+        return np.random.default_rng(seed).permutation(len(self.pool))[:count]
+
+    def suggested(self, count, seed, method):
+        """From four fifths of the pool, so that the draws differ."""
+        rows = unseen_rows(self.pool, set(), seed)
+        rows = np.array(rows[: len(rows) * 4 // 5])
+        if method == "random":
+            return rows[:count]
+        return rows[uncertain_and_varied(self.general.decide(self.read(self.general)[0].take(rows)), [], count)]
+
+
+@cache
+def domains():
+    return [Domain(name) for name in ROWS]
+
+
+def table(columns):
+    """Each column has a function from a domain and a seed to a gain. Returns the means over the draws."""
+    row("domain", *columns)
+    means = {}
+    for domain in domains():
+        means[domain.name] = [np.mean([gain(domain, seed) for seed in range(DRAWS)], 0) for gain in columns.values()]
+        row(domain.name, *(shown(one[0], one[1:], "+") for one in means[domain.name]))
+    means["mean"] = np.mean(list(means.values()), axis=0)
+    row("mean", *(shown(one[0], one[1:], "+") for one in means["mean"]))
+    return means
+
+
+def curve():
+    means = table({f"{n} labels": lambda domain, seed, n=n: domain.gain(domain.drawn(n, seed)) for n in SIZES})
+    charts = [
+        chart(
+            name,
+            "labels",
+            "macro-F1 over general",
+            [
+                Series(
+                    "", "dots", [(at, one[0], *np.quantile(one[1:], [0.025, 0.975])) for at, one in enumerate(some)]
+                ),
+                Series("", "guide", [(-0.5, 0), (len(SIZES) - 0.5, 0)]),
+            ],
+            list(map(str, SIZES)),
+        )
+        for name, some in means.items()
+    ]
+    write_page(RUNS / "few_labels.html", "figures", title="What a few labels gain", lines=[], charts=charts)
+
+
+def picks():
+    def lead(domain, seed, count):
+        uncertain, random = (domain.gain(domain.suggested(count, seed, one)) for one in ("uncertain", "random"))
+        return uncertain - random
+
+    table({f"uncertain less random, {n}": lambda domain, seed, n=n: lead(domain, seed, n) for n in (16, 48)})
+
+
+def time():
+    """The whole command on 64 rows that are not in the cache. Networks and archives are prepared."""
+    row("domain", "seconds", "GB")
+    for name in ROWS:
+        with tempfile.TemporaryDirectory() as folder:
+            fresh = [one | {"claim": f"{one['claim']} ({Path(folder).name[-2:]})"} for one in read(name, "design")[:64]]
+            (file := Path(folder) / "rows.jsonl").write_text("\n".join(map(json.dumps, fresh)))
+            source = f"evidence.archive={ARCHIVES[name]}" if name in ARCHIVES else "data.columns.evidence=evidence"
+            words = ["experiment=adapt", f"data.train={file}", source, "logger=none", f"out={folder}/run"]
+            row(name, *common.claimlab("train", *words))
+
+
+def setfit_answers(train, test, task, seed):
+    """SetFit (Tunstall et al., 2022): 20 like and 20 unlike pairs a row tune the encoder, under a logistic head."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from sklearn.linear_model import LogisticRegression
+
+    torch.manual_seed(seed)
+    draw, truth, model = (
+        np.random.default_rng(seed),
+        task.encode(train.labels),
+        SentenceTransformer(MINILM, device="cpu"),
+    )
+    pairs = [
+        (one, draw.choice(np.flatnonzero((truth == truth[one]) == alike)), alike)
+        for one in range(len(train))
+        for alike in 20 * (True, False)
+    ]
+    batches = np.array_split(draw.permutation(pairs), len(pairs) // 16)
+    optimizer = torch.optim.AdamW(model.train().parameters(), 2e-5, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (0.1 * len(batches)), (1 - step / len(batches)) / 0.9)
+    )
+    for batch in batches:
+        # A sentence that is in several pairs of the batch is encoded once.
+        rows, place = np.unique(batch[:, :2], return_inverse=True)
+        with torch.autocast("cpu", torch.bfloat16, enabled=CACHED.precision != "32-true"):
+            vectors = model(model.preprocess([train.texts[at] for at in rows]))["sentence_embedding"].float()
+        cosines = torch.cosine_similarity(*vectors[torch.from_numpy(place.reshape(-1, 2).T)])
+        (cosines - torch.from_numpy(batch[:, 2])).square().mean().backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+    return LogisticRegression().fit(model.encode(train.texts), truth).predict(model.encode(test.texts))
+
+
+def setfit(count=32, draws=5):
+    """English check-worthiness, on 600 other rows of the training file."""
+    file, task = DATA / "checkthat/CT24_checkworthy_english_train.tsv", Task(("No", "Yes"), "f1", "Yes")
+    claims = read_claims(file, DataSettings(), labelled=True, max_skipped_share=0.01).claims
+    order = np.array(unseen_rows(claims, set(), 1))
+    test, embedder = claims.take(order[-600:]), Network.frozen(MINILM, "embed", replace(CACHED, keeps_outputs=False))
+
+    def ours(train, test, task, _):
+        return FewLabels().head(task, LinearSettings(words=False), embedder, train)[0].score(test).predicted
+
+    samples = [(claims.take(order[seed * count :][:count]), test, task, seed) for seed in range(draws)]
+    runs = [
+        [timed(lambda one=one, method=method: method(*one)) for one in samples] for method in (ours, setfit_answers)
+    ]
+    paired = PairedRows(Labelled(task, task.encode(test.labels)), [said for some in runs for _, said in some])
+    scores = (
+        (paired.scores(paired.counts) + np.vstack([np.zeros(2 * draws), paired.noise()])).reshape(-1, 2, draws).mean(2)
+    )
+    row(f"{count} labels", "F1 of Yes", "seconds")
+    for name, some, one in zip(("experiment=adapt", "SetFit"), runs, scores.T, strict=True):
+        row(name, shown(one[0], one[1:]), np.mean([seconds for seconds, _ in some]))
+    row("difference", shown((lead := scores[:, 0] - scores[:, 1])[0], lead[1:], "+"), "")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("curve", "picks", "time", "setfit"):
+        {"curve": curve, "picks": picks, "time": time, "setfit": setfit}[part]()

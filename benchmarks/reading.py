@@ -1,0 +1,86 @@
+"""Pairs a second of the NLI model: claimlab beside CrossEncoder and pipeline. `score` gives what int8 costs."""
+
+import sys
+from functools import partial
+
+import numpy as np
+import torch
+import transformers
+from sentence_transformers import CrossEncoder
+
+from benchmarks.common import row, timed
+from benchmarks.domains import CACHED, TASK, as_claims, macro_f1, read, resampling, shown
+from benchmarks.plain_script import NLI
+from claimlab.networks.matmul import linear
+from claimlab.networks.network import Network
+from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import premise, tokenize
+from claimlab.scorers.nli import stance_order
+
+DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 48, 3
+# The matrices of DeBERTa-base's twelve layers.
+WEIGHTS = 12 * 12 * 768**2
+
+
+def pairs_of(claims):
+    return [(premise(given), text) for given, text in zip(claims.found, claims.texts, strict=True)]
+
+
+def matrix_rates():
+    """Multiplications and additions a second, at this machine's best."""
+    rows, layer = torch.randn(1024, 1024), torch.nn.Linear(1024, 1024).requires_grad_(False)
+    packed = torch.ops.onednn.qlinear_prepack(torch.randint(-127, 127, (1024, 1024), dtype=torch.int8), None)
+    whole, steps, zeros = rows.to(torch.uint8), torch.ones(1024), torch.zeros(1024, dtype=torch.long)
+    plain_output = None, 1.0, 0, torch.float32, "none", [], ""
+    products = {
+        "fp32": partial(linear, layer, rows),
+        "bf16": partial(torch.mm, rows.bfloat16(), rows.bfloat16()),
+        "int8": partial(torch.ops.onednn.qlinear_pointwise, whole, 1.0, 0, packed, steps, zeros, *plain_output),
+    }
+    return {name: 2 * 1024**3 / min(timed(product)[0] for _ in range(20)) for name, product in products.items()}
+
+
+def speed():
+    transformers.logging.set_verbosity_error()
+    pairs = [pair for name in DOMAINS for pair in pairs_of(as_claims(read(name, "score")))[::5][: TIMED_PAIRS // 2]]
+    runtime = Runtime(accelerator="cpu")
+    exact, rough = (Network.frozen(NLI, "cross", runtime, int8) for int8 in (False, True))
+    lengths = tokenize(exact.tokenizer, pairs, 512).lengths
+    pairs = [pairs[at] for at in np.argsort(lengths)]
+    precision, dtype = ("fp32", torch.float32) if runtime.precision == "32-true" else ("bf16", torch.bfloat16)
+    cross = CrossEncoder(NLI, device="cpu").to(dtype)
+    piped = transformers.pipeline("text-classification", NLI, device="cpu", dtype=dtype)
+    rows = [{"text": first, "text_pair": second} for first, second in pairs]
+    contenders = {f"CrossEncoder, {size} a batch": partial(cross.predict, pairs, batch_size=size) for size in (8, 24)}
+    contenders |= {f"pipeline, {size} a batch": partial(piped, rows, batch_size=size) for size in (8, 24)}
+    peers = list(contenders)
+    contenders |= {
+        f"claimlab {name}": partial(one.run, pairs, 512, None) for name, one in ((precision, exact), ("int8", rough))
+    }
+    rounds = [{name: timed(work)[0] for name, work in contenders.items()} for _ in range(ROUNDS)]
+    seconds = {name: min(one[name] for one in rounds) for name in contenders}
+    rates = matrix_rates()
+    seconds |= {f"the limit in {name}": 2 * WEIGHTS * lengths.sum() / rates[name] for name in (precision, "int8")}
+    row(f"{lengths.mean():.0f} tokens a pair, peers in {precision}", "pairs a second", "times the fastest peer")
+    for name, spent in seconds.items():
+        row(name, len(pairs) / spent, min(seconds[peer] for peer in peers) / spent)
+
+
+def score():
+    """One pass over each given pair, with no biases."""
+    networks, changes = [Network.frozen(NLI, "cross", CACHED, int8) for int8 in (False, True)], []
+    row("domain", f"macro-F1, {CACHED.precision}", "int8 less that", "same label")
+    for name in DOMAINS:
+        claims = as_claims(read(name, "score"))
+        answers = [one.run(pairs_of(claims), 512, None)[:, stance_order(one, NLI)].argmax(1) for one in networks]
+        exact, rough = (
+            macro_f1(name, TASK.encode(claims.labels), np.eye(3)[one], resampling(claims)) for one in answers
+        )
+        changes.append(rough - exact)
+        row(name, exact[0], shown(changes[-1][0], changes[-1][1:], "+"), np.mean(answers[0] == answers[1]))
+    row("mean", "", shown((mean := np.mean(changes, axis=0))[0], mean[1:], "+"), "")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("speed", "score"):
+        {"speed": speed, "score": score}[part]()

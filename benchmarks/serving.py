@@ -1,0 +1,83 @@
+"""`claimlab serve` beside `Model.predict`, on the same claims. The clients run on the same machine."""
+
+import http.client
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import claimlab
+from benchmarks import common
+from benchmarks.common import CONTEST, RUNS, fold_zero, row, timed
+from benchmarks.domains import ARCHIVES, read
+
+CLIENTS, ROUNDS = 16, 3
+
+
+@contextmanager
+def served(ckpt, archive):
+    command = [Path(sys.executable).with_name("claimlab"), "serve", f"ckpt={ckpt}", "port=0"]
+    with subprocess.Popen(command + [f"evidence.archive={archive}"] * bool(archive), stdout=subprocess.PIPE) as process:
+        try:
+            yield int(process.stdout.readline().rpartition(b":")[2]), psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def ask_singly(port, texts):
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        for text in texts:
+            connection.request("POST", "/predict", json.dumps({"texts": [text]}), {"Content-Type": "application/json"})
+            assert json.load(connection.getresponse())["verdicts"]
+
+
+def ask_together(port, texts):
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(partial(ask_singly, port), (texts[at::CLIENTS] for at in range(CLIENTS))))
+
+
+def compare(name, model, port, texts):
+    few = texts[: len(texts) // 6]
+    works = [
+        partial(model.predict, texts),
+        partial(ask_together, port, texts),
+        lambda: [model.predict([text]) for text in few],
+        partial(ask_singly, port, few),
+    ]
+    batch, together, call, single = np.min([[timed(work)[0] for work in works] for _ in range(ROUNDS)], axis=0)
+    row(name, len(texts) / batch, batch / together, 1000 * call / len(few), single / call)
+
+
+def main():
+    row("model", "batch, claims a second", "16 clients, share of that", "one call, ms", "one request, times that")
+    with served("general", ARCHIVES["fm2"]) as (port, _):
+        texts = [one["claim"] for one in read("fm2", "score")[:32]]
+        compare("general", claimlab.load(archive=ARCHIVES["fm2"]), port, texts)
+    small, texts = RUNS / "benchmark-small", list(fold_zero()[1].texts)
+    common.claimlab(
+        "train",
+        f"data.train={CONTEST}",
+        "linear=none",
+        "trainer.max_steps=20",
+        "trainer.max_epochs=1",
+        "data.n_folds=100",
+        "logger=none",
+        f"out={small}",
+    )
+    with served(small, None) as (port, process):
+        compare("one MiniLM", claimlab.load(small), port, texts[:480])
+        sizes = []
+        for start in range(0, 10_000, 2000):
+            ask_together(port, texts[start : start + 2000])
+            sizes.append(process.memory_info().rss / 1e9)
+        row("GB after each 2,000 requests", *sizes)
+
+
+if __name__ == "__main__":
+    main()
