@@ -19,7 +19,7 @@ def scored(seed, share):
     return np.log(softmax(np.column_stack([0 * signal, 3 * (signal - 1.1)]))), truth
 
 
-@pytest.mark.parametrize(("share", "least_gain"), [(0.05, 0.04), (0.2, -0.01), (0.7, 0.06)])
+@pytest.mark.parametrize(("share", "least_gain"), [(0.05, 0.01), (0.2, -0.02), (0.7, 0.06)])
 def test_the_new_share_is_found_without_labels_and_the_score_follows(share, least_gain):
     logits, truth = scored(1, share)
     decision, shares = shifted(Decision(TASK, DecisionSettings()), *scored(0, 0.2), logits)

@@ -9,7 +9,7 @@ import numpy as np
 
 from claimlab.evidence.given import given_passages
 from claimlab.evidence.hops import second_hop
-from claimlab.evidence.library import EMBEDDING_TOKENS, Library
+from claimlab.evidence.library import EMBEDDING_TOKENS, Library, embed_titles
 from claimlab.evidence.matching import local_idf, word_scores
 from claimlab.evidence.passages import Passage
 from claimlab.evidence.rerank import Reranker
@@ -93,7 +93,9 @@ class HybridRetriever(Retriever):
                 if index.vectors is None
                 else np.concatenate([index.vectors[index.starts[at] : index.starts[at + 1]] for at in numbers])
             )
-            candidates.append(self._fuse(vector, idf, list(map(index.passage, numbers)), stored, EMBEDDED_AS_FOUND))
+            titles = None if index.title_vectors is None else index.title_vectors[numbers]
+            passages = list(map(index.passage, numbers))
+            candidates.append(self._fuse(vector, idf, passages, EMBEDDED_AS_FOUND, stored, titles))
         found = self._best(claims, candidates, filtered=True)
         return (
             [self._with_hop(index, *row) for row in zip(claims, found, strict=True)]
@@ -113,15 +115,20 @@ class HybridRetriever(Retriever):
                     strict=True,
                 )
                 fused = [
-                    self._fuse(vector, local_idf(text, some), some, None, EMBEDDED_AS_GIVEN)
-                    for text, vector, some in rows
+                    self._fuse(vector, local_idf(text, some), some, EMBEDDED_AS_GIVEN) for text, vector, some in rows
                 ]
                 found += self._best(texts, fused, self.settings.filter_given)
                 bar.update(len(texts))
         return found
 
     def _fuse(
-        self, claim: Floats, idf: Mapping[str, float], passages: list[Passage], stored: Floats | None, limit: int
+        self,
+        claim: Floats,
+        idf: Mapping[str, float],
+        passages: list[Passage],
+        limit: int,
+        stored: Floats | None = None,
+        titles: Floats | None = None,
     ) -> Candidates:
         """The best sentences of these passages. Without `stored` vectors, the `limit` best by words are embedded."""
         if not passages:
@@ -143,13 +150,14 @@ class HybridRetriever(Retriever):
         sums = np.zeros((len(passages), len(claim)), np.float32)
         np.add.at(sums, owner, vectors)
         of_passage = sums @ claim / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
-        titles = list(dict.fromkeys(passages[number].title for number in np.unique(owner) if passages[number].title))
-        of_title = dict(zip(titles, self._embed(titles) @ claim, strict=True)) if titles else {}
+        if titles is None:
+            assert self.embedder
+            titles = embed_titles(self.embedder, passages, len(claim))
         features = np.column_stack(
             [
                 by_words,
                 vectors @ claim,
-                [of_title.get(passages[number].title, 0) for number in owner],
+                (titles.astype(np.float32) @ claim)[owner],
                 of_passage[owner],
             ]
         )

@@ -19,10 +19,16 @@ from claimlab.progress import log, progress_bar
 from claimlab.records import Evidence, Floats, Ints
 from claimlab.storage import link_folder
 
-STARTS, VECTORS = "starts.npy", "vectors.npy"
+STARTS, VECTORS, TITLE_VECTORS = "starts.npy", "vectors.npy", "titles.npy"
 EMBEDDING_TOKENS = 128
 SENTENCES_PER_CHECKPOINT = 1000
 VECTORS_PER_BLOCK = 16_384
+
+
+def embed_titles(embedder: Network, passages: Sequence[Passage], width: int) -> Floats:
+    titles = list(dict.fromkeys(one.title for one in passages if one.title))
+    vectors = dict(zip(titles, embedder.run(titles, EMBEDDING_TOKENS, None), strict=True))
+    return np.array([vectors.get(one.title, np.zeros(width, np.float32)) for one in passages])
 
 
 class Library(Index):
@@ -50,10 +56,18 @@ class Library(Index):
     def starts(self) -> Ints:
         return np.load(self.folder / STARTS, allow_pickle=False)
 
+    def _mapped(self, name: str) -> Floats | None:
+        file = self.folder / name
+        return np.load(file, mmap_mode="r", allow_pickle=False) if file.is_file() else None
+
     @cached_property
     def vectors(self) -> Floats | None:
-        file = self.folder / VECTORS
-        return np.load(file, mmap_mode="r", allow_pickle=False) if file.is_file() else None
+        return self._mapped(VECTORS)
+
+    @cached_property
+    def title_vectors(self) -> Floats | None:
+        """A row for each passage, of zeros where it has no title."""
+        return self._mapped(TITLE_VECTORS)
 
     def knows(self, term: str) -> bool:
         return self.searcher.doc_freq("body", term) > 0
@@ -87,7 +101,7 @@ class Library(Index):
         return (np.searchsorted(self.starts, rows, side="right") - 1).tolist()
 
     def vector_key(self, embedder: Network) -> list[str]:
-        return ["vectors", self.folder.name, embedder.spec.origin]
+        return ["vectors and titles", self.folder.name, embedder.spec.origin]
 
     def embedded(self, embedder: Network, cache: Cache) -> Self:
         """The same with vectors. `embedder` caches each, so a kill or a changed file costs only what is new."""
@@ -109,6 +123,12 @@ class Library(Index):
                     bar.update(len(some))
             assert vectors is not None
             vectors.flush()
+            shape = len(self.starts) - 1, vectors.shape[1]
+            titled = np.lib.format.open_memmap(folder / TITLE_VECTORS, "w+", np.float16, shape)
+            for start in range(0, len(titled), SENTENCES_PER_CHECKPOINT):
+                numbers = range(len(titled))[start : start + SENTENCES_PER_CHECKPOINT]
+                titled[numbers] = embed_titles(embedder, list(map(self.passage, numbers)), shape[1])
+            titled.flush()
 
         return type(self)(cache.entry("indexes", self.vector_key(embedder), build))
 

@@ -10,7 +10,7 @@ general:
     int8: true
   reading: &reading
     model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
-    biases: [3.2, 3.5]
+    biases: [3.1, 3.5]
     int8: true
 
 # Fewer sentences are reranked and read, and none is read singly.
@@ -22,6 +22,7 @@ general-fast:
     <<: *reading
     sentences: 3
     singly: false
+    biases: [3.5, 3.5]
 
 general-multilingual:
   evidence:
