@@ -35,7 +35,7 @@ ROWS = {
     "symmetric": (350, 350, 358),
     "wice": (200, 200, 149),
 }
-TASK, RESAMPLES, TIMED_ROWS = Task(VERIFICATION_LABELS), 2000, 20
+TASK, RESAMPLES, TIMED_ROWS = Task(VERIFICATION_LABELS), 2000, 12
 MODELS = ("general", "general-fast")
 CACHED = Runtime(accelerator="cpu", cache=Cache(), keeps_outputs=True)
 

@@ -1,5 +1,5 @@
 # @package _global_
-# A thousand rows are too few for one fold to place the threshold, so all five are used.
+# A thousand rows are too few for one fold to give a steady score, so all five are used.
 defaults:
   - override /task: checkworthy
   - override /encoder: none
@@ -7,3 +7,5 @@ defaults:
 folds: all
 refit: true
 linear: {C: 1.0}
+# The best on training tweets whose topic, or whose period, was held out.
+blend: {threshold: 0.4}

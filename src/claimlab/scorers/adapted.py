@@ -11,7 +11,7 @@ from claimlab.decision.correction import Correction, Features
 from claimlab.evidence.terms import terms
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise
-from claimlab.records import NOT_ENOUGH_INFO, Claims, Evidence, Mask, Scores
+from claimlab.records import Claims, Evidence, Mask, Scores
 from claimlab.scorers.reading import ReadingScorer
 
 CORRECTION = "correction.safetensors"
@@ -48,10 +48,7 @@ class AdaptedScorer(ReadingScorer):
         scores, (rows, features) = super().score(claims), self.features(claims)
         if self.correction and rows.any():
             scores.probabilities[rows] = self.correction.apply(features)
-        if NOT_ENOUGH_INFO in map(self.task.stance, self.task.labels):
-            return scores
-        # With no label for them, the rest have no answer.
-        return Scores.of(claims.ids, scores.labels, scores.probabilities[rows], rows)
+        return scores
 
     def save(self, folder: Path) -> None:
         super().save(folder)

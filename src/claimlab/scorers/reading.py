@@ -26,6 +26,7 @@ PASSAGE_CHARACTERS = 1100
 SINGLES_PER_ROUND = 2
 BEYOND_DOUBT = 0.8
 ENTAILS, CONTRADICTS, NEUTRAL = range(3)
+UNRELATED = (0, 0, 1)
 
 
 def together(found: Sequence[Evidence], places: Sequence[int]) -> list[int]:
@@ -46,7 +47,7 @@ class Reading:
     found: list[Evidence]
     # The places of the sentences that are read together, and the stance of that passage.
     passage: list[int] = field(default_factory=list)
-    stance: tuple[float, ...] = (0, 0, 1)
+    stance: tuple[float, ...] = UNRELATED
     # What the model's head read. A passage that is not about the claim has none.
     vector: Floats | None = None
 
@@ -156,8 +157,10 @@ class ReadingScorer(NliScorer):
         return shares / shares.sum(axis=1, keepdims=True)
 
     def score(self, claims: Claims) -> Scores:
-        stances = [next(one.joint_stance for one in found if one.joint_stance) for found in claims.found if found]
-        return Scores.of(claims.ids, self.task.labels, self._shares(stances), claims.covered)
+        """It abstains where nothing that was read is about the claim."""
+        stances = [next((one.joint_stance for one in found if one.joint_stance), UNRELATED) for found in claims.found]
+        scored = np.array([stance != UNRELATED for stance in stances], dtype=bool)
+        return Scores.of(claims.ids, self.task.labels, self._shares(stances)[scored], scored)
 
 
 SCORER = ReadingScorer
