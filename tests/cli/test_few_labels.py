@@ -47,6 +47,9 @@ def test_a_task_of_two_labels_answers_with_no_other(cli):
     cli(*ADAPT, "data.train=few.csv", "task.labels=[SUPPORTS,REFUTES]", "out=run")
     verdicts = claimlab.load("run").predict(["Ost has a zoo.", "Ost has a zoo."], ["Ost has a zoo.", ""])
     assert [(one.label, one.basis) for one in verdicts] == [("SUPPORTS", "evidence"), ("REFUTES", "nothing")]
+    Path("a.txt").write_text("Quarks are very small.")
+    said = cli("check", "input=a.txt", "verifier=run", f"evidence.archive={ROOT}/examples/velm/archive").out
+    assert json.loads(said)["label"] == "UNVERIFIED"
 
 
 def test_it_learns_a_newsrooms_own_rule_and_the_saved_model_keeps_it(cli):
@@ -133,3 +136,19 @@ def test_calibration_refuses_rows_that_trained_or_tuned_the_model_and_anothers_f
             cli("calibrate", f"ckpt={plain_run}", f"input={rows}", "out=trusted")
     with pytest.raises(SystemExit, match="Choose another out="):
         cli("calibrate", f"ckpt={plain_run}", "input=held.csv", f"out={plain_run}")
+
+
+def test_two_spellings_of_one_stance_are_one_label(cli):
+    write_csv("few.csv", pairs(["True", "False"])[:6] + pairs(["SUPPORTS", "REFUTES"])[6:8])
+    cli(*ADAPT, "data.train=few.csv", "out=run")
+    assert (metrics("run")["labels"], metrics("run")["accuracy"]) == (["True", "False", NEI], 1)
+
+
+def test_a_sample_to_calibrate_on_is_other_rows_and_the_users_columns_are_followed(cli):
+    write_csv("pool.csv", [{"bewering": row["claim"]} for row in pairs(["", ""])])
+    write_csv("done.csv", [{"bewering": "Velm has a port."}])
+    suggest = ("suggest", "input=pool.csv", "data.columns.text=bewering", "labelled=done.csv", "count=9")
+    for purpose in ("adapt", "calibrate"):
+        cli(*suggest, f"purpose={purpose}", f"output={purpose}.csv")
+    picked = {row["claim"] for name in ("adapt.csv", "calibrate.csv") for row in read_csv(name)}
+    assert len(picked - {"Velm has a port."}) == 18

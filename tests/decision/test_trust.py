@@ -41,3 +41,12 @@ def test_an_answer_with_nothing_to_go_on_is_never_trusted():
     trust = Trust(0.1, 0.0, ["A"])
     said = [("A", "evidence"), ("A", "nothing"), ("B", "evidence")]
     assert [trust.covers(Verdict("1", "x", label, 1.0, {}, basis)) for label, basis in said] == [True, False, False]
+
+
+def test_ties_that_are_all_right_are_trusted():
+    assert safe_threshold(np.ones(500), np.zeros(500, bool), 0.1) == 0
+
+
+def test_only_verdicts_that_could_be_trusted_count_towards_the_rows_needed():
+    assert rows_needed(np.zeros(200), np.zeros(200, bool), 0.1) is None
+    assert rows_needed((np.arange(200) < 15) * 0.9, np.zeros(200, bool), 0.1) > 380

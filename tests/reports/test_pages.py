@@ -95,3 +95,10 @@ def test_the_audit_finds_the_known_faults(cli, tmp_path, files, findings):
     out = cli("audit", *(f"{key}={REAL / name}" for key, name in files.items()), "output=audit.html").out
     page = Page(tmp_path / "audit.html")
     assert [finding for finding in findings if finding not in out or finding not in page.text] == []
+
+
+def test_true_and_false_differ_on_the_page_with_no_label_map():
+    from claimlab.reports.article import kind
+
+    task = claimlab.Task(("False", "True"))
+    assert [kind({"basis": "evidence", "label": label}, task) for label in task.labels] == ["refutes", "supports"]

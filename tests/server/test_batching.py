@@ -43,3 +43,17 @@ def test_requests_share_a_batch_and_a_failed_or_abandoned_one_harms_no_other():
     batcher.close()
     assert (long, good, type(bad)) == (list(map(str, range(500))), ["good"], ValueError)
     assert {"2", "good", "bad"} <= set(scorer.batches[1]) and not any("left" in batch for batch in scorer.batches)
+
+
+def test_quick_single_claims_do_not_let_an_article_take_one_huge_batch():
+    scorer, batcher = Held(), Batcher()
+    model = Model.assemble(Task(("a", "b")), {"held": scorer})
+    scorer.let_go.set()
+
+    async def scene():
+        for texts in [["quick"]] * 8 + [["slow"] * 40]:
+            assert len([one async for one in batcher.verdicts(model, Claims.from_texts(texts))]) == len(texts)
+
+    asyncio.run(scene())
+    batcher.close()
+    assert len(scorer.batches[8]) <= 3

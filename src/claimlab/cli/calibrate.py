@@ -45,6 +45,8 @@ def main(arguments: list[str]) -> None:
         log.warning(
             "%s does not say what it was trained on. The promise holds only if not on these rows.", options.ckpt
         )
+    if model.columns.group and not file.claims.groups:
+        log.warning("The model was trained with groups, and these rows have none. Name any with data.columns.group=.")
     refuse_unfair_rows(file, learnt or set(), Cache(options.cache))
     result = calibrate(model, file.claims, options.max_error)
     with atomic(out) as scratch:

@@ -72,8 +72,10 @@ class FileOptions(FileLayout):
         return validated(DataSettings, self.model_dump() | {"columns": columns, "trained_columns": earlier})
 
     def for_labelling(self, model: Model, path: Path) -> DataSettings:
-        """As `for_model`. A model that has no archive and needs evidence also takes a column of that name."""
+        """As `for_model`, with its groups. One that needs evidence and has no archive takes a column of that name."""
         data = self.for_model(model)
+        earlier = data.trained_columns.model_copy(update={"group": model.columns.group})
+        data = data.model_copy(update={"trained_columns": earlier})
         return with_evidence_column(path, data) if model.needs_evidence and not model.retriever.index else data
 
 

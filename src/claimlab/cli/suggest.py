@@ -23,7 +23,7 @@ class Options(ModelOptions):
 
     ckpt: UserPath = Field(default=Path(DEFAULT), description=CKPT)
     input: UserPath = Field(description="claims to pick from; those with a label are passed over")
-    labelled: Paths = Field(default=[], description="a file, or [a,b], of claims that are labelled already")
+    labelled: Paths = Field(default=[], description="a file, or [a,b], of claims that are labelled or picked already")
     count: int = Field(default=50, ge=1, le=10_000, description="how many to pick")
     output: UserPath | None = Field(default=None, description=".csv, .tsv or .xlsx; standard output if unset")
     method: Literal["uncertain", "random"] = Field(default="random", description="random, or uncertain and varied")
@@ -60,10 +60,18 @@ def main(arguments: list[str]) -> None:
     pool = read_claims(options.input, data, labelled=None)
     labelled = _labelled_texts(pool)
     for path in options.labelled:
-        labelled += _labelled_texts(read_claims(Path(path).expanduser(), DataSettings(), labelled=True))
+        # The pool's column names are tried first, and then those that this command writes.
+        layout = DataSettings(
+            encoding=data.encoding, trained_columns=data.columns.model_copy(update={"evidence": None})
+        )
+        labelled += read_claims(Path(path).expanduser(), layout, labelled=False).claims.texts
     rows = unseen_rows(pool.claims, {*map(text_mark, labelled), *(learnt_from(options.ckpt) or ())}, options.seed)
+    # From the other end, so that a sample to calibrate on does not repeat rows that were picked to adapt on.
+    rows = rows[::-1] if options.purpose == "calibrate" else rows
     if not rows:
-        raise ClaimlabError(f"Every claim in {options.input} is labelled already. Add new ones.")
+        raise ClaimlabError(
+            f"Every claim in {options.input} is labelled already. Add new ones, or drop its label column."
+        )
     read = options.count if options.method == "random" else max(options.count, options.candidates)
     claims = pool.claims.take(rows[:read])
     verdicts = model.decide(model.consider(claims))
@@ -71,7 +79,12 @@ def main(arguments: list[str]) -> None:
         picks = uncertain_and_varied(verdicts, labelled, options.count)
         claims, verdicts = claims.take(picks), [verdicts[pick] for pick in picks]
         note_suggested(Cache(options.cache), claims.texts)
-    table = rows_to_label(claims, verdicts, CHANCE if options.purpose == "calibrate" else "suggest", data.columns.group)
+    table = rows_to_label(
+        claims,
+        verdicts,
+        CHANCE if options.purpose == "calibrate" else "suggest",
+        data.columns.group or model.columns.group,
+    )
     if output and output.suffix.lower() == ".xlsx":
         write_workbook(output, table, model.labels)
     else:

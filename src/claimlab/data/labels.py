@@ -59,6 +59,10 @@ def with_everyday_words(label_map: Mapping[str, str], labels: Iterable[str]) -> 
     return {key: words[key] for key in sorted(keys & words.keys())} | dict(label_map)
 
 
+def usual_stance(label: str) -> str | None:
+    return stance_of(label, with_everyday_words({}, [label]))
+
+
 def _meaning(label: str) -> str:
     return stance_of(label) or label_key(label)
 
@@ -145,7 +149,12 @@ def task_with_every_stance(settings: TaskSettings, files: Sequence[ClaimFile]) -
         by_stance = {
             stance: [one for one in labels if stance_of(one, label_map) == stance] for stance in VERIFICATION_LABELS
         }
-        labels = [label for stance, some in by_stance.items() for label in some or [stance]]
+        counts = Counter(label_key(label) for file in files for label in file.claims.labels or ())
+        mapped, labels = set(map(label_key, settings.label_map)), []
+        for stance, some in by_stance.items():
+            # True beside SUPPORTS is one label, unless the user's own map names them both.
+            named = [one for one in some if label_key(one) in mapped]
+            labels += named if len(named) > 1 else [max(some, key=lambda one: counts[label_key(one)], default=stance)]
     return find_task(settings.model_copy(update={"labels": labels, "label_map": label_map}), files)
 
 

@@ -68,7 +68,9 @@ def safe_threshold(certainties: Floats, wrong: Mask, max_error: float) -> float 
         for count in _sequence(total, start, max_error, risk):
             # The threshold is the next row's certainty, so the rows above it are a fair sample of all that lie above.
             above = int(np.searchsorted(-ranked, -ranked[count]))
-            if not above or _chance(int(errors[above]), above, max_error) > risk:
+            if above < fewest_rows(max_error, risk):
+                continue  # Ties leave too few to pass, whatever their errors.
+            if _chance(int(errors[above]), above, max_error) > risk:
                 break
             passed.append(float(ranked[count]))
     return min(passed, default=None)
@@ -84,9 +86,10 @@ def error_curve(certainties: Floats, wrong: Mask) -> list[tuple[float, float]]:
 def rows_needed(certainties: Floats, wrong: Mask, max_error: float) -> int | None:
     """Roughly how many rows like these would bear out the promise. None where no number would."""
     ranked, total = wrong[np.argsort(-certainties, kind="stable")], len(wrong)
-    needed = []
-    for share in STARTS:
-        surest = ranked[: max(round(share * total), min(total, 10))]
+    needed, trustable = [], int(np.count_nonzero(certainties))
+    for start in STARTS if trustable else ():
+        surest = ranked[: min(max(round(start * total), 10), trustable)]
+        share = min(start, trustable / total)
         if (rate := surest.mean()) < max_error:
             counts = np.unique(np.geomspace(1, MOST_ROWS_ADVISED * share, 200).astype(int))
             # With half an error to spare, since a small sample may have been lucky.

@@ -24,6 +24,8 @@ class Calibration:
     rows: int
     # Rows that were passed over, since another of their claim or group counts.
     repeats: int
+    # Of the verdicts, how many had something to go on and a label that some row has.
+    trustable: int
     trusted_share: float
     error_of_trusted: float | None
     error_of_all: float
@@ -70,6 +72,7 @@ def calibrate(model: Model, labelled: Claims, max_error: float) -> Calibration:
         trust=trust,
         rows=len(claims),
         repeats=len(labelled) - len(claims),
+        trustable=int(np.count_nonzero(certainties)),
         trusted_share=float(trusted.mean()),
         error_of_trusted=float(wrong[trusted].mean()) if trusted.any() else None,
         error_of_all=float(wrong.mean()),

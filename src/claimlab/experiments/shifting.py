@@ -17,7 +17,7 @@ FEWEST_CLAIMS = 100
 
 def held_out_run(path: Path, model: Model) -> Run:
     folder = next((one for one in (path, path.parent) if path.is_dir() and (one / HELD_OUT).is_file()), None)
-    if folder is None or model.panel:
+    if folder is None or model.panel or model.decision.trust:
         raise ClaimlabError("shift=true needs a training run's folder as ckpt=, with no voters and no calibration.")
     return Run(folder)
 

@@ -10,7 +10,7 @@ from claimlab.evidence.subjects import with_subjects
 from claimlab.evidence.terms import spaced
 from claimlab.model.model import Model
 from claimlab.progress import log
-from claimlab.records import ClaimlabError, Verdict
+from claimlab.records import NOT_ENOUGH_INFO, ClaimlabError, Verdict
 
 MAX_CHARACTERS = 1_000_000
 UNVERIFIED = "UNVERIFIED"
@@ -74,7 +74,8 @@ def to_check(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def verdict_fields(verdict: Verdict, verifier: Model) -> Sentence:
     # A guess from wording or from a model's memory is left out altogether, so that nobody can quote it.
-    if not (verdict.basis == "evidence" or (verdict.basis == "nothing" and verifier.needs_evidence)):
+    found_nothing = verdict.basis == "nothing" and verifier.task.stance(verdict.label) == NOT_ENOUGH_INFO
+    if not (verdict.basis == "evidence" or (found_nothing and verifier.needs_evidence)):
         return {"label": UNVERIFIED, "trusted": None if verdict.trusted is None else False}
     row, index = verdict.as_json(), verifier.retriever.index
     for found, cited in zip(verdict.evidence, row["evidence"], strict=True):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from claimlab.data.labels import usual_stance
 from claimlab.model.article import Sentence, to_check
 from claimlab.records import REFUTES, SUPPORTS, Task
 from claimlab.reports.pages import templates, write_page
@@ -13,7 +14,8 @@ def kind(claim: Sentence, task: Task) -> str:
     """What a verdict's colour and sign go by, however its label is spelled."""
     if not claim["basis"]:
         return "unverified" if claim["label"] else "waiting"
-    return {SUPPORTS: "supports", REFUTES: "refutes"}.get(task.stance(claim["label"]) or "", "other")
+    stance = task.stance(claim["label"]) or usual_stance(claim["label"])
+    return {SUPPORTS: "supports", REFUTES: "refutes"}.get(stance or "", "other")
 
 
 def _with_kinds(sentences: Sequence[Sentence], task: Task) -> list[Sentence]:

@@ -23,6 +23,11 @@ def findings(result: Calibration) -> list[str]:
             f"With {CONFIDENCE:.0%} confidence, at most {limit} of the trusted ones are wrong, on claims like these. "
             f"Here {result.error_of_trusted:.1%} were.",
         ]
+    if not result.trustable:
+        return [
+            *lines,
+            "No verdict will be trusted: none had anything to go on. Give the claims an archive, or evidence.",
+        ]
     if result.rows_needed:
         return [
             *lines,

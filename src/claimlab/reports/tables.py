@@ -81,10 +81,13 @@ def _adaptation_table(result: dict[str, Any], name: str) -> Table:
     base, more = result["against"], result["labels_to_settle"]
     if more is None:
         outcome = f"That is {'better' if result['difference'] > 0 else 'worse'} than {base}, by more than luck."
+    elif result["difference_interval"] == [0, 0]:
+        wanted = max(more, result["rows"])
+        outcome = f"That is a tie: no answer changed. About {wanted:,} more labels would settle it, or move the fit."
     elif more:
         outcome = f"That is a tie. About {more:,} more labels would settle it."
     else:
-        outcome = "That is a tie, and any difference is too small to be worth more labels."
+        outcome = "That is a tie, and so close that only a larger fit, on several times as many labels, could differ."
     row = [result["fitted"], difference(result)]
     return Table("What the labels gained", ["fitted", f"{name} against {base}"], [row], [outcome])
 

@@ -99,10 +99,11 @@ class Batcher:
                 batch = self._next_batch()
             started = time.perf_counter()
             self._answer(list(batch.items()))
-            rate = sum(job.cost(row) for job, rows in batch.items() for row in rows) / (time.perf_counter() - started)
+            spent = sum(job.cost(row) for job, rows in batch.items() for row in rows)
+            rate = spent / (time.perf_counter() - started)
             searches = next(iter(batch)).kind[1]
             # It grows by steps, since a few claims that had nothing to read say little of the next.
-            wanted = min(rate * SECONDS_PER_BATCH, 2 * self._budget[searches], LARGEST_BATCH)
+            wanted = min(rate * SECONDS_PER_BATCH, 2 * spent, LARGEST_BATCH)
             self._budget[searches] = max(wanted, SMALLEST_BATCH)
 
     def _answer(self, parts: Sequence[tuple[Job, list[int]]]) -> None:
