@@ -58,6 +58,7 @@ def test_outputs_keep_order_ids_and_text(cli, reader_run, tmp_path):
         "p_NOT ENOUGH INFO",
         "basis",
         "text",
+        "trusted",
     ]
     predict("output=contest.csv", "format=contest")
     assert read_csv("contest.csv") == [{"id": row["id"], "subtaskID": "1", "label": row["label"]} for row in rows]

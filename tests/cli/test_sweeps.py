@@ -40,7 +40,8 @@ def test_the_configs_defaults_are_pythons():
 def test_every_choice_composes_to_a_valid_recipe(choice):
     group, name = choice.split("=")
     teacher = ["distill.teacher=t"] if name == "distilled" else []
-    recipe = composed(f"{group}=[{name}]" if group in ("voters", "scorers") else choice, *NEEDED, *teacher)
+    needed = NEEDED[:1] if name == "adapt" else NEEDED
+    recipe = composed(f"{group}=[{name}]" if group in ("voters", "scorers") else choice, *needed, *teacher)
     assert group != "voters" or name in recipe.voters
 
 

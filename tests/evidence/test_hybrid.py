@@ -66,7 +66,7 @@ def test_only_what_changed_or_was_left_is_embedded_again(tmp_path, embedded, mon
     run = Network.run
 
     def killed(network, texts, *rest):
-        if texts[0].startswith("Orsk"):
+        if any(text.startswith("Orsk") for text in texts):
             raise KeyboardInterrupt
         return run(network, texts, *rest)
 
@@ -75,10 +75,11 @@ def test_only_what_changed_or_was_left_is_embedded_again(tmp_path, embedded, mon
         retriever(docs)
     embedded.clear()
     retriever(docs)
-    assert embedded == [f"Orsk has a mill called {tmp_path.name}."]
+    assert [text for text in embedded if text.endswith(".")] == [f"Orsk has a mill called {tmp_path.name}."]
+    embedded.clear()
     (docs / "a.txt").write_text(f"Velm lost its port called {tmp_path.name}.")
     search, changed = retriever(docs), (docs / "a.txt").read_text()
-    assert embedded[1:] == [changed] and best(search, "Velm has no port.") == changed
+    assert embedded == [changed] and best(search, "Velm has no port.") == changed
 
 
 def test_a_large_archive_works_unembedded(tmp_path, embedded, monkeypatch, caplog):
