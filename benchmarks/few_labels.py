@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import common
-from benchmarks.common import DATA, RUNS, row, timed
+from benchmarks.common import DATA, RUNS, row
 from benchmarks.domains import ARCHIVES, CACHED, ROWS, TASK, as_claims, macro_f1, read, resampling, shown
 from claimlab.data.claims import read_claims
 from claimlab.evaluation.bootstrap import Labelled, PairedRows
 from claimlab.experiments.adaptation import NAME, reader_of, starting_model, suited_to
 from claimlab.experiments.suggestion import uncertain_and_varied, unseen_rows
+from claimlab.model.built_in import WORTHY_TASK, checkworthy_head
 from claimlab.networks.network import Network
-from claimlab.records import Task
 from claimlab.reports.charts import Series, chart
 from claimlab.reports.pages import write_page
 from claimlab.scorers.few_labels import FewLabels
@@ -161,28 +161,31 @@ def setfit_answers(train, test, task, seed):
     return LogisticRegression().fit(model.encode(train.texts), truth).predict(model.encode(test.texts))
 
 
-def setfit(count=32, draws=5):
+def setfit(count=32, draws=5, with_setfit=True):
     """English check-worthiness, on 600 other rows of the training file."""
-    file, task = DATA / "checkthat/CT24_checkworthy_english_train.tsv", Task(("No", "Yes"), "f1", "Yes")
+    file, task = DATA / "checkthat/CT24_checkworthy_english_train.tsv", WORTHY_TASK
     claims = read_claims(file, DataSettings(), labelled=True, max_skipped_share=0.01).claims
-    order = np.array(unseen_rows(claims, set(), 1))
-    test, embedder = claims.take(order[-600:]), Network.frozen(MINILM, "embed", replace(CACHED, keeps_outputs=False))
+    order, settings = np.array(unseen_rows(claims, set(), 1)), LinearSettings(words=False)
+    test, embedder = claims.take(order[-600:]), Network.frozen(MINILM, "embed", CACHED)
+    built_in = checkworthy_head(settings, embedder)
 
-    def ours(train, test, task, _):
-        return FewLabels().head(task, LinearSettings(words=False), embedder, train)[0].score(test).predicted
+    def ours(train, start):
+        return FewLabels().head(task, settings, embedder, train, start)[0].score(test).predicted
 
-    samples = [(claims.take(order[seed * count :][:count]), test, task, seed) for seed in range(draws)]
-    runs = [
-        [timed(lambda one=one, method=method: method(*one)) for one in samples] for method in (ours, setfit_answers)
-    ]
-    paired = PairedRows(Labelled(task, task.encode(test.labels)), [said for some in runs for _, said in some])
-    scores = (
-        (paired.scores(paired.counts) + np.vstack([np.zeros(2 * draws), paired.noise()])).reshape(-1, 2, draws).mean(2)
-    )
-    row(f"{count} labels", "F1 of Yes", "seconds")
-    for name, some, one in zip(("experiment=adapt", "SetFit"), runs, scores.T, strict=True):
-        row(name, shown(one[0], one[1:]), np.mean([seconds for seconds, _ in some]))
-    row("difference", shown((lead := scores[:, 0] - scores[:, 1])[0], lead[1:], "+"), "")
+    methods = {
+        "a head on the rows alone": lambda train, _: ours(train, None),
+        "experiment=adapt task=checkworthy": lambda train, _: ours(train, built_in),
+        "checkworthy, with no labels": lambda *_: built_in.score(test).predicted,
+        "always Yes": lambda *_: np.ones(len(test), int),
+    } | ({"SetFit": lambda train, seed: setfit_answers(train, test, task, seed)} if with_setfit else {})
+    samples = [(claims.take(order[seed * count :][:count]), seed) for seed in range(draws)]
+    answers = [method(*one) for method in methods.values() for one in samples]
+    paired = PairedRows(Labelled(task, task.encode(test.labels)), answers)
+    scores = paired.scores(paired.counts) + np.vstack([np.zeros(len(answers)), paired.noise()])
+    scores = scores.reshape(-1, len(methods), draws).mean(axis=2).T
+    row(f"{count} labels", "F1 of Yes", "from the first")
+    for name, one, lead in zip(methods, scores, scores - scores[0], strict=True):
+        row(name, shown(one[0], one[1:]), shown(lead[0], lead[1:], "+"))
 
 
 if __name__ == "__main__":

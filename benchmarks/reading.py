@@ -17,7 +17,7 @@ from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise, tokenize
 from claimlab.scorers.nli import stance_order
 
-DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 48, 3
+DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 32, 2
 # The matrices of DeBERTa-base's twelve layers.
 WEIGHTS = 12 * 12 * 768**2
 

@@ -17,7 +17,7 @@ from benchmarks import common
 from benchmarks.common import CONTEST, RUNS, fold_zero, row, timed
 from benchmarks.domains import ARCHIVES, read
 
-CLIENTS, ROUNDS = 16, 3
+CLIENTS, ROUNDS = 16, 2
 
 
 @contextmanager

@@ -18,7 +18,6 @@ from benchmarks.common import DATA, fold_zero, row, timed
 from claimlab.evaluation.metrics import metric
 from claimlab.evidence.retrieval import Retriever
 from claimlab.networks.matmul import linear
-from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import premise
 from claimlab.scorers.encoder import EncoderScorer
@@ -155,18 +154,12 @@ def long_pairs(precisions):
         [0],
         with_f1=False,
     )
-    pairs = [(premise(one[:1]), text) for one, text in zip(claims.found, claims.texts, strict=True)]
-    peer = transformers.pipeline("text-classification", READER, device="cpu")
-    baseline, _ = timed(lambda: peer([{"text": a, "text_pair": b} for a, b in pairs], batch_size=32))
-    for precision in precisions:
-        network = Network.frozen(READER, "cross", Runtime(accelerator="cpu", wanted_precision=precision))
-        network.run(pairs[:1], 160, "")
-        row(f"NLI {precision}, times the pipeline", baseline / timed(lambda n=network: n.run(pairs, 160, ""))[0])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true")
+    parser.add_argument("--reader", action="store_true", help="also time the reader, on claims with their evidence")
     parser.add_argument("--rows", type=int, default=2048)
     options = parser.parse_args()
     transformers.logging.set_verbosity_error()
@@ -181,7 +174,8 @@ def main():
     for precision, dtype in zip(precisions, (torch.float32, torch.bfloat16), strict=False):
         limit = matrix_limit(claims, dtype)
         row(f"limit {precision}", limit, usual / limit, "")
-    long_pairs(precisions)
+    if options.reader:
+        long_pairs(precisions)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ FOR_A_READER = (
     Freedom("biases, weights and a light head", range(14, 10**9), biases=0.5, mixing=0.3, matching=0.2, head=0.4),
     Freedom("biases, weights and a full head", range(100, 10**9), biases=0.7, mixing=0.3, matching=0.3, head=1.3),
 )
-FOR_AN_EMBEDDING = tuple(Freedom(f"a linear head of scale {scale}", biases=1, head=scale) for scale in (4, 8, 16))
+FOR_AN_EMBEDDING = tuple(Freedom(f"a linear head of scale {scale}", biases=1, head=scale) for scale in (2, 4, 8, 16))
 # A larger correction is taken only if it gains this many standard errors.
 STANDARD_ERRORS = 0.5
 

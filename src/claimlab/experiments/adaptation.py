@@ -23,7 +23,7 @@ from claimlab.experiments.outputs import write_outputs
 from claimlab.experiments.results import run_results
 from claimlab.experiments.run_folder import METRICS, MODEL
 from claimlab.experiments.seen_rows import TRAINED_ON
-from claimlab.model.built_in import reading_parts
+from claimlab.model.built_in import CHECKWORTHY, WORTHY_TASK, checkworthy_head, reading_parts
 from claimlab.model.model import ALL_ROWS, Model
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
@@ -95,6 +95,8 @@ class Adaptation:
             self.data.notes.append("There is no evidence, so it guesses from wording. Give it evidence.archive=.")
             log.warning("%s", self.data.notes[-1])
         self.embedder = Network.frozen(recipe.linear.embedding, "embed", runtime)
+        is_worthiness = recipe.task.name == CHECKWORTHY and self.task.labels == WORTHY_TASK.labels
+        self.first_head = checkworthy_head(recipe.linear, self.embedder) if is_worthiness else None
 
     def _fitted(self, claims: Claims) -> tuple[Model, Freedom]:
         if self.base:
@@ -102,7 +104,7 @@ class Adaptation:
             return replace(self.start, scorers={NAME: {ALL_ROWS: reader}}, columns=self.columns), freedom
         if not len(claims):
             raise ClaimlabError("These few claims all fall into one fold. Label more, or change data.split_seed.")
-        head, freedom = self.fit.head(self.task, self.recipe.linear, self.embedder, claims)
+        head, freedom = self.fit.head(self.task, self.recipe.linear, self.embedder, claims, self.first_head)
         return replace(Model.assemble(self.task, {NAME: head}), columns=self.columns), freedom
 
     def _held_out_scores(self, claims: Claims, rows: Ints) -> Scores:

@@ -7,17 +7,19 @@ from typing import Any
 import yaml
 
 from claimlab.data.claims import read_claims
-from claimlab.decision.correction import FOR_AN_EMBEDDING
+from claimlab.decision.correction import Freedom
 from claimlab.evidence.hybrid import HybridRetriever
 from claimlab.model.model import Model
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Task
 from claimlab.scorers.few_labels import FewLabels
+from claimlab.scorers.linear import LinearScorer
 from claimlab.scorers.reading import ReadingScorer
 from claimlab.settings import MINILM, DataSettings, EvidenceSettings, LinearSettings, ReadingSettings
 
 DEFAULT, CHECKWORTHY = "general", "checkworthy"
+WORTHY_TASK = Task(("No", "Yes"), "f1", "Yes")
 WORTHY_EXAMPLES = Path(__file__).with_name("checkworthy.tsv")
 
 
@@ -39,19 +41,16 @@ def reading_parts(name: str, evidence: EvidenceSettings | None = None) -> tuple[
     return ReadingSettings(**recipe["reading"]), EvidenceSettings(**recipe["evidence"] | changes)
 
 
-def _checkworthy(runtime: Runtime) -> Model:
-    """A head on a sentence encoder, fitted here on model-written examples."""
-    task, settings = Task(("No", "Yes"), "f1", "Yes"), LinearSettings(words=False)
+def checkworthy_head(settings: LinearSettings, embedder: Network) -> LinearScorer:
+    """Fitted here, on model-written examples."""
     examples = read_claims(WORTHY_EXAMPLES, DataSettings(), labelled=True).claims
-    embedder = Network.frozen(MINILM, "embed", runtime, int8=True)
-    return Model.assemble(
-        task, {"linear": FewLabels().head(task, settings, embedder, examples, FOR_AN_EMBEDDING[:1])[0]}
-    )
+    return FewLabels().head(WORTHY_TASK, settings, embedder, examples, choices=[Freedom("head", biases=1, head=4)])[0]
 
 
 def built_in(name: str, runtime: Runtime) -> Model:
     if name == CHECKWORTHY:
-        return _checkworthy(runtime)
+        embedder = Network.frozen(MINILM, "embed", runtime, int8=True)
+        return Model.assemble(WORTHY_TASK, {"linear": checkworthy_head(LinearSettings(words=False), embedder)})
     (settings, evidence), task = reading_parts(name), Task(VERIFICATION_LABELS)
     reading = ReadingScorer(settings, runtime)
     reading.fit(task, Claims([], []), None, None)

@@ -51,9 +51,14 @@ class FewLabels:
         settings: LinearSettings,
         embedder: Network,
         claims: Claims,
+        start: LinearScorer | None = None,
         choices: Sequence[Freedom] = FOR_AN_EMBEDDING,
     ) -> tuple[LinearScorer, Freedom]:
-        logits, matches = np.zeros((len(claims), len(task.labels))), np.empty((len(claims), 0))
-        examples = self._examples(task, claims, Features(logits, matches, embeddings(embedder, settings, claims)))
+        """`start` is an earlier head on the same embedder, which the rows then correct."""
+        vectors, labels = embeddings(embedder, settings, claims), len(task.labels)
+        weights, intercepts = (start.weights, start.intercepts) if start else (np.zeros((vectors.shape[1], labels)), 0)
+        examples = self._examples(task, claims, Features(vectors @ weights + intercepts, vectors[:, :0], vectors))
         freedom = choose_freedom(examples, choices)
-        return LinearScorer.on_embedding(settings, task.labels, embedder, fit_correction(examples, freedom)), freedom
+        change = fit_correction(examples, freedom)
+        weights, intercepts = weights + change.weights[labels:], intercepts + change.intercepts
+        return LinearScorer.on_embedding(settings, task.labels, embedder, weights, intercepts), freedom

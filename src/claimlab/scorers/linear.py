@@ -9,7 +9,6 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from claimlab.data.tfidf import Tfidf
-from claimlab.decision.correction import Correction
 from claimlab.networks.network import Network
 from claimlab.networks.pretrained import revision
 from claimlab.networks.runtime import Runtime
@@ -47,12 +46,12 @@ class LinearScorer(Scorer):
 
     @classmethod
     def on_embedding(
-        cls, settings: LinearSettings, labels: tuple[str, ...], embedder: Network, head: Correction
+        cls, settings: LinearSettings, labels: tuple[str, ...], embedder: Network, weights: Floats, intercepts: Floats
     ) -> Self:
-        """`head` was fitted on the embedder's vectors, beside logits of zero."""
+        """With weights that were fitted elsewhere."""
         scorer = cls(settings, False, embedder.runtime)
         scorer.labels, scorer.tfidf, scorer.embedder = labels, {}, embedder
-        scorer.weights, scorer.intercepts = np.ascontiguousarray(head.weights[len(labels) :]), head.intercepts
+        scorer.weights, scorer.intercepts = np.ascontiguousarray(weights), intercepts
         return scorer
 
     def check(self) -> None:
