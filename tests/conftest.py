@@ -17,6 +17,11 @@ def private_home(tmp_path_factory):
     from huggingface_hub import constants
 
     home = tmp_path_factory.mktemp("home")
+    # The workers share prepared networks, which are slow to make and never changed.
+    base = tmp_path_factory.getbasetemp()
+    (networks := (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "networks").mkdir(exist_ok=True)
+    (home / "claimlab").mkdir()
+    (home / "claimlab/networks").symlink_to(networks)
     os.environ["HF_HOME"] = constants.HF_HOME
     os.environ |= {name: str(home) for name in ("XDG_CACHE_HOME", "WANDB_DATA_DIR", "WANDB_CACHE_DIR")}
 

@@ -15,11 +15,12 @@ from claimlab.networks.memory import release_trained
 from claimlab.networks.runtime import Runtime
 from claimlab.progress import log
 from claimlab.records import Claims, Scores, Task
-from claimlab.scorers.encoder import EncoderScorer
 from claimlab.scorers.protocol import CurvePoint, FitContext, Scorer, checked
 from claimlab.storage import digest, link_file, link_folder, read_json, remove, write_json
 
 CurveListener = Callable[[str, CurvePoint], None]
+# Collecting garbage takes half a second, and a quick fit leaves little.
+SECONDS_WORTH_COLLECTING = 30
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class Fitter:
         fitted = CachedScorer(name, split.name, scorer, entry, not built, task, self.runtime)
         if built:
             remove(work)
-            if isinstance(scorer, EncoderScorer):
+            if fitted.facts["seconds"] > SECONDS_WORTH_COLLECTING:
                 release_trained()
         else:
             log.info("%s: from the cache.", description)
