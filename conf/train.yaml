@@ -41,7 +41,7 @@ nli:
   model: cross-encoder/nli-MiniLM2-L6-H768
   sentences: 2
   max_tokens: 160
-  int8: false  # about three times as fast on a CPU
+  int8: false  # faster on a CPU, with nearly the same answers
 
 gate:
   confidence: 0.9
