@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from claimlab.networks.engines import onnx_session
-from claimlab.networks.relative import distance_rows, is_usual_deberta
+from claimlab.networks.families import has_known_layers
+from claimlab.networks.relative import distance_rows
 from claimlab.networks.tokens import Tokens
 from claimlab.records import Floats, Ints
 from claimlab.storage import read_json
@@ -19,10 +20,8 @@ TOKENS_PER_BATCH = 384
 
 
 def has_int8(config: dict[str, Any]) -> bool:
-    is_bert = config["model_type"] in ("bert", "roberta", "xlm-roberta") and not config.get("is_decoder")
-    is_bert &= config.get("position_embedding_type", "absolute") == "absolute"
     is_gelu = {config.get("hidden_act"), config.get("pooler_hidden_act", "gelu")} == {"gelu"}
-    return is_gelu and (is_bert or is_usual_deberta(config))
+    return is_gelu and has_known_layers(config)
 
 
 def cores() -> int:

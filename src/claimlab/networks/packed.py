@@ -10,19 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from claimlab.networks.matmul import linear
-from claimlab.networks.relative import distance_rows, is_usual_deberta
+from claimlab.networks.relative import distance_rows
 
-PACKABLE_TYPES = ("bert", "roberta", "xlm-roberta")
 # oneDNN compiles and keeps a kernel for each matrix shape, so shapes are rounded up to keep them few.
 TOKEN_MULTIPLE = 16
 WIDTH_MULTIPLE = 4
-
-
-def can_pack(config: Any) -> bool:
-    if is_usual_deberta(config.to_dict()):
-        return True
-    absolute_positions = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    return config.model_type in PACKABLE_TYPES and absolute_positions and not getattr(config, "is_decoder", False)
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoModelForTextEncoding
 
-from claimlab.networks.packed import can_pack, encode_packed
+from claimlab.networks.families import has_known_layers
+from claimlab.networks.packed import encode_packed
 from claimlab.networks.pretrained import converted_tokenizer, loading, longest_input, source_arguments
 from claimlab.networks.spec import SPEC, Kind, NetworkSpec, Pooling
 from claimlab.records import ClaimlabError
@@ -55,7 +56,7 @@ class TextModel(nn.Module):
     ) -> None:
         super().__init__()
         self.transformer, self.kind, self.pooling = transformer, kind, pooling
-        self.packed = packed and can_pack(transformer.config)
+        self.packed = packed and has_known_layers(transformer.config.to_dict())
         if kind == "classify":
             self.head = nn.Linear(transformer.config.hidden_size, outputs)
 
