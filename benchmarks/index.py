@@ -11,9 +11,10 @@ import tantivy
 
 from benchmarks.common import DATA, fold_zero, measured, row, timed
 from claimlab.evidence.archive import read_pages
-from claimlab.evidence.index import Index, analyzer
+from claimlab.evidence.index import Index
 from claimlab.evidence.retrieval import Retriever
 from claimlab.settings import EvidenceSettings, RankingConstants
+from claimlab.text.terms import analyzer
 
 PAGES_SEARCHED = RankingConstants().pages_searched
 BUILD = "import sys, pathlib, claimlab.evidence.index as i; i.build_index(*map(pathlib.Path, sys.argv[1:]))"

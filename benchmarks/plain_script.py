@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from claimlab.evidence.archive import read_pages
-from claimlab.evidence.sentences import split_sentences
 from claimlab.networks.network import Network
-from claimlab.networks.tokens import premise
 from claimlab.records import Evidence
 from claimlab.scorers.nli import stance_order
 from claimlab.settings import MINILM
+from claimlab.text.premises import premise
+from claimlab.text.sentences import split_sentences
 
 NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 

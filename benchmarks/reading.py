@@ -14,8 +14,9 @@ from benchmarks.plain_script import NLI
 from claimlab.networks.matmul import linear
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise, tokenize
+from claimlab.networks.tokens import tokenize
 from claimlab.scorers.nli import stance_order
+from claimlab.text.premises import premise
 
 DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 32, 2
 # The matrices of DeBERTa-base's twelve layers.

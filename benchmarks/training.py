@@ -19,10 +19,10 @@ from claimlab.evaluation.metrics import metric
 from claimlab.evidence.retrieval import Retriever
 from claimlab.networks.matmul import linear
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise
 from claimlab.scorers.encoder import EncoderScorer
 from claimlab.scorers.protocol import FitContext
 from claimlab.settings import MINILM, EncoderSettings, EvidenceSettings, TrainerSettings
+from claimlab.text.premises import premise
 
 READER = "cross-encoder/nli-MiniLM2-L6-H768"
 TASK, TRAIN, HELD = fold_zero()

@@ -1,11 +1,9 @@
 """Train, compare and ship fact-checking models."""
 
-import sys
 from importlib import import_module
 from typing import Any
 
 from claimlab.api import load, train
-from claimlab.moved import MovedModules
 from claimlab.records import ClaimlabError, Claims, Scores, Task, Verdict
 
 # Imported on first use, since some bring in torch.
@@ -18,8 +16,6 @@ _LAZY = {
     "check_scorer": "scorers.contract",
 }
 __all__ = ["ClaimlabError", "Claims", "Scores", "Task", "Verdict", "load", "train"]
-
-sys.meta_path.append(MovedModules())
 
 
 def __getattr__(name: str) -> Any:

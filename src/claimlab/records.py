@@ -114,6 +114,13 @@ class Claims:
     evidence: Sequence[tuple[Evidence, ...]] | None = None
     # A teacher's probabilities, mixed with the label, for an encoder to learn from.
     soft_labels: Sequence[Sequence[float]] | None = None
+    # What a claim needs in order to be understood, and is not itself judged: the sentence before it, the question
+    # that it answers, or the line that leads into its list. Blank where it stands alone.
+    preceding: Sequence[str] | None = None
+    # For training: the characters of each text that are not supported, as (start, end). None where nobody marked any.
+    spans: Sequence[Sequence[tuple[int, int]] | None] | None = None
+    # The file or the subset that each row belongs to. Each part gets a score of its own.
+    parts: Sequence[str] | None = None
 
     @classmethod
     def from_texts(cls, texts: Sequence[str]) -> Self:
@@ -142,6 +149,12 @@ class Claims:
     def found(self) -> Sequence[tuple[Evidence, ...]]:
         """Each claim's evidence, empty where none was looked for."""
         return self.evidence if self.evidence is not None else [()] * len(self)
+
+    @property
+    def in_context(self) -> list[str]:
+        """Each text after what precedes it, as it is searched for and read."""
+        rows = zip(self.preceding or [""] * len(self), self.texts, strict=True)
+        return [f"({before}) {text}" if before else text for before, text in rows]
 
     @property
     def covered(self) -> Mask:
@@ -209,6 +222,17 @@ class Vote:
 
 
 @dataclass(frozen=True)
+class Span:
+    """Words that the evidence does not support. `start` and `end` count characters."""
+
+    start: int
+    end: int
+    text: str
+    label: str
+    confidence: float
+
+
+@dataclass(frozen=True)
 class Verdict:
     id: str
     text: str
@@ -220,6 +244,8 @@ class Verdict:
     votes: tuple[Vote, ...] = ()
     # Whether a calibrated model's promise covers it. None for a model that was never calibrated.
     trusted: bool | None = None
+    # Within `text`. Empty where it is supported, and for a model that cannot mark words.
+    spans: tuple[Span, ...] = ()
 
     def deciding_lines(self) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}
@@ -229,12 +255,14 @@ class Verdict:
         return lines
 
     def as_json(self) -> dict[str, Any]:
-        row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes")}
+        row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes", "spans")}
         row["evidence"] = [found.as_json() for found in self.evidence]
         # The deciding sentences come first, so their number says which they are.
         row["decisive"] = sum(found.decisive for found in self.evidence)
         if self.votes:
             row["votes"] = [asdict(vote) for vote in self.votes]
+        if self.spans:
+            row["spans"] = [asdict(span) for span in self.spans]
         return row
 
 

@@ -232,15 +232,3 @@ def test_a_model_is_assembled_from_parts_and_saves_over_nothing_else(reader_run,
     assert [verdict.basis for verdict in verdicts] == ["evidence", "wording"]
     with pytest.raises(ClaimlabError, match="something other than a saved model"):
         trained.save(tmp_path)
-
-
-def test_modules_that_moved_keep_their_names():
-    from claimlab.pipeline.fitting import SCORER_TYPES, scorers_of
-    from claimlab.scorers.module import ClaimClassifier
-
-    from claimlab.moved import MOVED
-    from claimlab.scorers.protocol import Workshop
-
-    assert ClaimClassifier is claimlab.ClaimClassifier and callable(scorers_of) and Workshop(Path()).folder == Path()
-    assert SCORER_TYPES["reader"] is claimlab.EncoderScorer
-    assert all(import_module(f"claimlab.{name}") for name in MOVED)

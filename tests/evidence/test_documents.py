@@ -9,8 +9,8 @@ from documents import TABLE, write_docx, write_pdf
 
 from claimlab import ClaimlabError
 from claimlab.cache import Cache
+from claimlab.documents.markup import html_blocks
 from claimlab.evidence.archive import read_pages
-from claimlab.evidence.documents.markup import html_blocks
 from claimlab.evidence.index import Index
 
 PROSE = ["The port opened in 1950.", "It has four cranes & a ferry to Zoë's isle."]

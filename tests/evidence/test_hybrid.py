@@ -14,11 +14,11 @@ from claimlab.evidence.hybrid import HybridRetriever
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import LONGEST_READ, passages
 from claimlab.evidence.retrieval import Retriever
-from claimlab.evidence.subjects import with_subjects
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.records import Claims
 from claimlab.settings import EvidenceSettings
+from claimlab.text.subjects import with_subjects
 
 CHANGED = CASES / "archives/changed-number"
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import CASES
 
-from claimlab.evidence.sentences import LONGEST_SENTENCE, sentence_spans, split_sentences
+from claimlab.text.sentences import LONGEST_SENTENCE, sentence_spans, split_sentences
 
 PIECES = ["It rains", ". ", "? ", "\n", "\n\n", "Mr. Ek", '"No."', "<b>", "3.5", "∯", "  ", "(a)", "1. ", "[1, 2]"]
 PIECES += ["😀", "\x1c", "\0", "\r\n", "北京。", "؟", "\u2028", "'s", "\ud800", "U.S.", "\x85", "e\u0301", "- "]
@@ -23,7 +23,7 @@ def test_every_character_is_in_exactly_one_sentence(seed):
 def test_no_repetition_hangs_it():
     """Work that grew with the square of these texts would take hours."""
     units = [*PIECES, "a", ".", "a.", ".[1", "101, ", " ", "'", '"', "(", "a\n", ". a", ".)", "A. "]
-    script = "from claimlab.evidence.sentences import sentence_spans\n"
+    script = "from claimlab.text.sentences import sentence_spans\n"
     script += f"for unit in {ascii(units)}: sentence_spans('Prices rose.[' + unit * (200_000 // len(unit)) + 'x')"
     subprocess.run([sys.executable, "-c", script], check=True, timeout=200)
 

@@ -6,7 +6,7 @@ from pydantic import Field
 from claimlab.cli.options import ArticleOptions, UserPath, parse, refuse_overwriting
 from claimlab.cli.streams import rows_to
 from claimlab.data.predictions import write_json_lines
-from claimlab.evidence.documents.reading import read_document
+from claimlab.documents.reading import read_document
 from claimlab.model.article import article_text, check_article
 from claimlab.model.built_in import DEFAULT
 from claimlab.progress import log

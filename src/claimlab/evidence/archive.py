@@ -12,16 +12,16 @@ from claimlab.cache import Cache
 from claimlab.data.columns import Column, MissingColumn, Row, Wanted
 from claimlab.data.files import kind_of
 from claimlab.data.tables import TABLES, WORKBOOKS, as_text, read_rows
-from claimlab.evidence.documents.blocks import Block, Unreadable
-from claimlab.evidence.documents.pages import document_pages
-from claimlab.evidence.documents.reading import DOCUMENTS, Document, read_document, read_spreadsheet
+from claimlab.documents.blocks import Block, Unreadable
+from claimlab.documents.reading import DOCUMENTS, Document, read_document, read_spreadsheet
 from claimlab.evidence.page import Page
-from claimlab.evidence.sentences import split_sentences
+from claimlab.evidence.sections import document_pages
 from claimlab.evidence.titles import unescape
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.settings import FileLayout
 from claimlab.storage import file_digest
+from claimlab.text.sentences import split_sentences
 
 # Raise this whenever the same files would give other pages or sentences.
 READER_VERSION = 3

@@ -10,9 +10,9 @@ from claimlab.data.claims import GIVEN_PAGE
 from claimlab.evidence.matching import local_idf, word_scores
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import LONGEST_READ, Passage, passages
-from claimlab.evidence.sentences import split_sentences
 from claimlab.records import Evidence
 from claimlab.settings import RankingConstants
+from claimlab.text.sentences import split_sentences
 
 # What the trained recipes read of a claim's evidence.
 PARTS_READ, CHARACTERS_READ = 2, 450

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from claimlab.evidence.library import Library
 from claimlab.evidence.matching import word_scores
-from claimlab.evidence.terms import terms
-from claimlab.networks.tokens import premise
 from claimlab.records import Evidence
 from claimlab.settings import RankingConstants
+from claimlab.text.premises import premise
+from claimlab.text.terms import terms
 
 _NAME = re.compile(r"(?<=[^.:] )[A-ZÀ-Þ][\w'-]+(?: (?:of |de |van )?[A-ZÀ-Þ][\w'-]+)*")
 PASSAGES_SEARCHED, NAMES_FOLLOWED = 5, 4

@@ -14,14 +14,14 @@ from claimlab.evidence.matching import local_idf, word_scores
 from claimlab.evidence.passages import Passage
 from claimlab.evidence.rerank import Reranker
 from claimlab.evidence.retrieval import CLAIMS_PER_CHUNK, Found, Retriever
-from claimlab.evidence.terms import terms
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise
 from claimlab.progress import log, progress_bar
 from claimlab.records import Claims, Evidence, Floats
 from claimlab.settings import EvidenceSettings
 from claimlab.storage import link_folder
+from claimlab.text.premises import premise
+from claimlab.text.terms import terms
 
 PASSAGES_BY_WORDS, SENTENCES_BY_MEANING = 20, 40
 # With `embed=auto`, a larger archive is embedded only on request. This many take some minutes on two cores.

@@ -5,12 +5,12 @@ import math
 import os
 import tempfile
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 import tantivy
-from tantivy import Filter, Occur, Query
+from tantivy import Occur, Query
 
 from claimlab.cache import Cache
 from claimlab.evidence.archive import archive_key, read_pages
@@ -19,6 +19,7 @@ from claimlab.evidence.titles import subject_key, title_key
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, Evidence
 from claimlab.storage import link_file, read_json, write_json
+from claimlab.text.terms import analyzer
 
 FACTS = "archive.json"
 WRITER_BYTES = 400_000_000
@@ -26,14 +27,6 @@ MAX_QUERY_TERMS = 64
 MAX_PAGES_PER_TITLE = 20
 PAGES_SEARCHED_AGAIN, SENTENCES_AROUND = 50, 2
 Describe = Callable[[int, Page], tuple[list[str], str]]
-
-
-@cache
-def analyzer() -> tantivy.TextAnalyzer:
-    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
-    for step in (Filter.lowercase(), Filter.ascii_fold(), Filter.stopword("english"), Filter.stemmer("english")):
-        builder = builder.filter(step)
-    return builder.build()
 
 
 def write_index(archive: Path, folder: Path, pages: Iterable[Page], describe: Describe, skipped: list[str]) -> None:

@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from functools import lru_cache
 
-from claimlab.evidence.index import Index, analyzer
+from claimlab.evidence.index import Index
 from claimlab.evidence.page import Page
-from claimlab.evidence.terms import is_number
 from claimlab.evidence.titles import title_key, words
 from claimlab.records import Evidence
 from claimlab.settings import RankingConstants
+from claimlab.text.terms import analyzer, is_number
 
 
 @lru_cache(200_000)

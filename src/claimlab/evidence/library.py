@@ -13,11 +13,11 @@ from claimlab.evidence.archive import archive_key, read_pages
 from claimlab.evidence.index import PAGES_SEARCHED_AGAIN, Index, write_index
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import Passage, passages
-from claimlab.evidence.terms import spaced
 from claimlab.networks.network import Network
 from claimlab.progress import log, progress_bar
 from claimlab.records import Evidence, Floats, Ints
 from claimlab.storage import link_folder
+from claimlab.text.terms import spaced
 
 STARTS, VECTORS, TITLE_VECTORS = "starts.npy", "vectors.npy", "titles.npy"
 EMBEDDING_TOKENS = 128

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from claimlab.evidence.passages import Passage
-from claimlab.evidence.terms import terms
 from claimlab.records import Floats
 from claimlab.settings import RankingConstants
+from claimlab.text.terms import terms
 
 # BM25's usual values, for passages.
 K1, B, TYPICAL_PASSAGE_TERMS = 1.2, 0.75, 190

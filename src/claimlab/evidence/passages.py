@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from claimlab.evidence.page import Page
-from claimlab.evidence.subjects import SENTENCES_BACK, points_back
 from claimlab.records import Evidence
+from claimlab.text.subjects import SENTENCES_BACK, points_back
 
 SENTENCES_PER_PASSAGE = 12
 # A longer sentence is searched in overlapping windows, so that no part of it lies past what a model reads.

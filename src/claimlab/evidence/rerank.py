@@ -8,9 +8,9 @@ import numpy as np
 
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise
 from claimlab.records import ClaimlabError, Evidence, Floats
 from claimlab.settings import EvidenceSettings
+from claimlab.text.premises import premise
 
 _IRRELEVANT = re.compile(r"irrelevant|no|neg|false|unrelated|(label_)?0$")
 _RELEVANT = re.compile(r"relevant|yes|pos|true|related|(label_)?1$")

@@ -61,7 +61,7 @@ class Retriever:
             return replace(claims, evidence=self._search_given(claims)) if self.constants.searches_given else claims
         if self.index is None and self.settings.archive:
             raise ClaimlabError("This model was shared without its archive. Give it one with evidence.archive=.")
-        return replace(claims, evidence=self.search(claims.texts)) if self.index else claims
+        return replace(claims, evidence=self.search(claims.in_context)) if self.index else claims
 
     def _search_given(self, claims: Claims) -> list[Found]:
         rows = zip(claims.texts, claims.found, strict=True)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from claimlab.evidence.documents.blocks import Block
-from claimlab.evidence.sentences import sentence_spans
-from claimlab.evidence.subjects import with_subjects
-from claimlab.evidence.terms import spaced
+from claimlab.documents.blocks import Block
 from claimlab.model.model import Model
 from claimlab.progress import log
 from claimlab.records import NOT_ENOUGH_INFO, ClaimlabError, Verdict
+from claimlab.text.sentences import sentence_spans
+from claimlab.text.subjects import with_subjects
+from claimlab.text.terms import spaced
 
 MAX_CHARACTERS = 1_000_000
 UNVERIFIED = "UNVERIFIED"

@@ -20,7 +20,7 @@ from claimlab.scorers import registry
 from claimlab.scorers.encoder import EncoderScorer
 from claimlab.scorers.protocol import Scorer
 from claimlab.scorers.stored import StoredScorer
-from claimlab.settings import Columns, StoredSettings, VoterSettings, merged, validated
+from claimlab.settings import Columns, StoredSettings, validated
 
 
 @dataclass(frozen=True)
@@ -78,13 +78,7 @@ def _from_folder(folder: Path, runtime: Runtime, changes: Changes) -> Model:
     if manifest["voters"]:
         from claimlab.voters.panel import Panel
 
-        voters = {
-            name: validated(VoterSettings, one, f"voters.{name}")
-            for name, one in merged(manifest["voters"], changes.voters).items()
-        }
-        panel = Panel.load(
-            folder, voters, [name for name, one in changes.voters.items() if one.get("file")], task, runtime
-        )
+        panel = Panel.load(folder, manifest["voters"], changes.voters, task, runtime)
     retriever = retriever_class(manifest["retrieval"]["settings"]["method"]).load(
         folder, manifest["retrieval"], runtime
     )

@@ -9,7 +9,8 @@ from itertools import chain
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from claimlab.records import Claims, Evidence, Ints, Mask
+from claimlab.records import Claims, Ints, Mask
+from claimlab.text.premises import premise
 
 # One text, or a (premise, claim) pair.
 Input = str | tuple[str, str]
@@ -42,17 +43,6 @@ class Tokens:
             count = max(1, tokens_per_batch // int(self.lengths[order[0]]))
             yield order[:count]
             order = order[count:]
-
-
-def premise(sentences: Sequence[Evidence]) -> str:
-    """Sentences as one passage. Each page's title stands before them, since "He was born..." names nobody."""
-    parts, title, said = [], "", {sentence.text for sentence in sentences}
-    for sentence in sentences:
-        text = sentence.text if sentence.context in ("", *said) else f"{sentence.context} {sentence.text}"
-        parts.append(f"{sentence.title} : {text}" if sentence.title not in ("", title) else text)
-        title = sentence.title
-        said.add(sentence.context)
-    return " ".join(parts)
 
 
 def network_inputs(claims: Claims, sentences: int) -> tuple[list[Input], Mask]:

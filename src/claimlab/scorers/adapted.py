@@ -8,11 +8,11 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from claimlab.decision.correction import Correction, Features
-from claimlab.evidence.terms import terms
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise
 from claimlab.records import Claims, Evidence, Mask, Scores
 from claimlab.scorers.reading import ReadingScorer
+from claimlab.text.premises import premise
+from claimlab.text.terms import terms
 
 CORRECTION = "correction.safetensors"
 # NLI models are far too sure, and a few rows would be spent on learning that.

@@ -14,14 +14,6 @@ from claimlab.scorers.nli import NliScorer
 from claimlab.scorers.protocol import Scorer
 from claimlab.settings import AddedScorer, DecisionSettings, Recipe, Step
 
-# The scorers that have a section of the config to themselves, and train.
-SCORER_TYPES: dict[str, type[Scorer]] = {
-    "linear": LinearScorer,
-    "stacked": LinearScorer,
-    "encoder": EncoderScorer,
-    "reader": EncoderScorer,
-}
-
 
 def scorers_of(recipe: Recipe, runtime: Runtime) -> dict[str, Scorer]:
     scorers: dict[str, Scorer] = {}

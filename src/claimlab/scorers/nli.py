@@ -8,11 +8,11 @@ import numpy as np
 
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Floats, Scores, Task, softmax
 from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.settings import NliSettings, Settings
 from claimlab.storage import link_folder, read_json, write_json
+from claimlab.text.premises import premise
 
 # In the order of VERIFICATION_LABELS.
 STANCES = ("entail", "contradict", "neutral")

@@ -12,8 +12,7 @@ from claimlab.networks.runtime import Runtime
 from claimlab.records import ClaimlabError, Claims, Scores, Task
 from claimlab.settings import Recipe
 
-__all__ = ["CurvePoint", "FitContext", "Scorer", "Workshop"]
-Workshop = FitContext  # Its earlier name.
+__all__ = ["CurvePoint", "FitContext", "Scorer"]
 
 
 class Scorer:

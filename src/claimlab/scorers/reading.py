@@ -9,15 +9,15 @@ import numpy as np
 
 from claimlab.data.claims import GIVEN_PAGE
 from claimlab.decision.citing import SURE
-from claimlab.evidence.subjects import names_subject, points_back
-from claimlab.evidence.terms import is_number, terms
 from claimlab.networks.runtime import Runtime
-from claimlab.networks.tokens import premise
 from claimlab.progress import log
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims, Evidence, Floats, Scores, Task, softmax
 from claimlab.scorers.nli import NliScorer, stance_order
 from claimlab.scorers.protocol import FitContext
 from claimlab.settings import ReadingSettings, Recipe, validated
+from claimlab.text.premises import premise
+from claimlab.text.subjects import names_subject, points_back
+from claimlab.text.terms import is_number, terms
 
 MAX_TOKENS = 512
 # Sentences are read together up to this length, which bounds the time that a claim takes.
@@ -134,7 +134,7 @@ class ReadingScorer(NliScorer):
                 "%d claims are in a script that this model cannot read. Use general-multilingual.",
                 readable.count(False),
             )
-        rows = zip(claims.texts, claims.found, readable, strict=True)
+        rows = zip(claims.in_context, claims.found, readable, strict=True)
         readings = [Reading(text, list(found) if can else []) for text, found, can in rows]
         covered = [one for one in readings if one.found]
         for reading in covered:

@@ -15,8 +15,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, StreamingResponse
 from starlette.exceptions import HTTPException
 
-from claimlab.evidence.documents.blocks import Block
-from claimlab.evidence.documents.reading import DOCUMENTS, Document
+from claimlab.documents.blocks import Block
+from claimlab.documents.reading import DOCUMENTS, Document
 from claimlab.model.article import article_text, to_check
 from claimlab.reports.article import claim_html, results_html
 from claimlab.reports.pages import render

@@ -8,8 +8,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from claimlab.evidence.documents.blocks import Block, Unreadable
-from claimlab.evidence.documents.reading import DOCUMENTS, Document, read_document
+from claimlab.documents.blocks import Block, Unreadable
+from claimlab.documents.reading import DOCUMENTS, Document, read_document
 from claimlab.model.article import Sentence, article_sentences, article_text, check_models, to_check, verdict_fields
 from claimlab.model.model import Model, claims_of
 from claimlab.records import ClaimlabError, Claims, Verdict

@@ -1,15 +1,15 @@
 """A model's voters: language models and stored votes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from claimlab.data.answers import read_votes
 from claimlab.networks.runtime import Runtime
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Task, Vote
-from claimlab.settings import Recipe, VoterSettings
+from claimlab.settings import Recipe, VoterSettings, merged, validated
 from claimlab.storage import digest, read_json, write_json
 from claimlab.voters.asking import Asker
 from claimlab.voters.prompt import Prompt, read_reply
@@ -55,9 +55,11 @@ class Panel:
 
     @classmethod
     def load(
-        cls, folder: Path, voters: dict[str, VoterSettings], new_files: Sequence[str], task: Task, runtime: Runtime
+        cls, folder: Path, saved: Mapping[str, Any], changes: Mapping[str, Any], task: Task, runtime: Runtime
     ) -> Self:
-        """The voters named in `new_files` are read again."""
+        """`saved` has each voter's settings, and `changes` those that this user gave. A new file is read again."""
+        voters = {name: validated(VoterSettings, one, f"voters.{name}") for name, one in merged(saved, changes).items()}
+        new_files = [name for name, one in changes.items() if one.get("file")]
         state = read_json(folder / PANEL)
         stored = state["stored"] | {
             name: _stored_votes(voters[name], task.labels, Claims([], [])) for name in new_files

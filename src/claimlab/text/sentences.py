@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from icu4py.breakers import SentenceBreaker
 
-from claimlab.evidence.abbreviations import ABBREVIATIONS, BEFORE_A_NUMBER, NEVER_LAST, SENTENCE_OPENERS
+from claimlab.text.abbreviations import ABBREVIATIONS, BEFORE_A_NUMBER, NEVER_LAST, SENTENCE_OPENERS
 
 LONGEST_SENTENCE = 4000
 # A line this near the paragraph's width, once the next word is added, was full.

@@ -7,7 +7,7 @@ from typing import Any
 from bs4 import BeautifulSoup, NavigableString, Tag
 from markdown_it import MarkdownIt
 
-from claimlab.evidence.documents.blocks import Block, table_blocks
+from claimlab.documents.blocks import Block, table_blocks
 
 _NOT_CONTENT = "script, style, template, noscript, svg, nav, head, select, button, [hidden], [role=navigation], del, s"
 _BLOCKS = """

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import count
 
-from claimlab.evidence.documents.blocks import Block
+from claimlab.documents.blocks import Block
 from claimlab.evidence.page import Page
-from claimlab.evidence.sentences import split_sentences
+from claimlab.text.sentences import split_sentences
 
 # A heading this long states something, and is cited as a sentence too.
 HEADLINE_WORDS = 5

@@ -15,10 +15,14 @@ class Unreadable(ClaimlabError):
 class Block:
     text: str
     # Prose is split into sentences. A table's row stays whole.
-    kind: Literal["prose", "heading", "row"] = "prose"
-    # Of a heading, from 1.
+    kind: Literal["prose", "heading", "row", "item"] = "prose"
+    # Of a heading, or the depth of a list's item, from 1.
     level: int = 0
     page_number: int | None = None
+    # What an item or a row stands under: the line that leads into its list, or its table's caption.
+    lead_in: str = ""
+    # Of a row: each column's name, which may be blank, with its value. `text` says the same as one sentence.
+    cells: tuple[tuple[str, str], ...] = ()
 
 
 def table_blocks(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from claimlab.data.files import kind_of, read_text, require_file
 from claimlab.data.tables import read_grids
-from claimlab.evidence.documents.blocks import Block, Unreadable, table_blocks
+from claimlab.documents.blocks import Block, Unreadable, table_blocks
 from claimlab.records import ClaimlabError
 
 PLAIN, MARKDOWN, HTML = (".txt",), (".md", ".markdown"), (".html", ".htm", ".xhtml")
@@ -44,7 +44,7 @@ def read_document(path: Path, encoding: str | None = None) -> Document:
 def _read(path: Path, encoding: str | None) -> Document:
     kind = kind_of(path)
     if kind == ".pdf":
-        from claimlab.evidence.documents.pdf import pdf_blocks
+        from claimlab.documents.pdf import pdf_blocks
 
         with _ONE_PDF_AT_A_TIME:
             blocks, scanned = pdf_blocks(path)
@@ -53,12 +53,12 @@ def _read(path: Path, encoding: str | None) -> Document:
             blocks, [f"{len(scanned)} of its pages are pictures with no text ({pages})."] if scanned else []
         )
     if kind == ".docx":
-        from claimlab.evidence.documents.word import word_blocks
+        from claimlab.documents.word import word_blocks
 
         _check_word_file(path)
         return Document(list(word_blocks(path)))
     if kind in HTML + MARKDOWN:
-        from claimlab.evidence.documents.markup import html_blocks, markdown_blocks
+        from claimlab.documents.markup import html_blocks, markdown_blocks
 
         if kind in MARKDOWN:
             return Document(markdown_blocks(read_text(path, encoding)))

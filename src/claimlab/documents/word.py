@@ -8,7 +8,7 @@ from typing import Any
 import docx
 from docx.table import Table
 
-from claimlab.evidence.documents.blocks import Block, table_blocks
+from claimlab.documents.blocks import Block, table_blocks
 
 
 def _text(element: Any) -> str:

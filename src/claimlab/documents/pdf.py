@@ -11,8 +11,8 @@ import pdfplumber
 import pypdfium2
 from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE, FPDF_PAGEOBJ_PATH
 
-from claimlab.evidence.documents.blocks import Block, Unreadable, table_blocks
-from claimlab.evidence.sentences import sentence_spans
+from claimlab.documents.blocks import Block, Unreadable, table_blocks
+from claimlab.text.sentences import sentence_spans
 
 # Fewer drawn lines than this make no table, and more are a chart or a map.
 TABLE_LINES = range(4, 5000)

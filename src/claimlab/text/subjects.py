@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from claimlab.evidence.terms import is_number, terms
+from claimlab.text.terms import is_number, terms
 
 _VERBS = frozenset(
     """
