@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from documents import TABLE, write_docx, write_pdf
+from document_files import TABLE, write_docx, write_pdf
 from support import CASES, read_jsonl
 
 import claimlab

@@ -5,7 +5,7 @@ import random
 import docx
 import pytest
 import xlsxwriter
-from documents import TABLE, write_docx, write_pdf
+from document_files import TABLE, write_docx, write_pdf
 
 from claimlab import ClaimlabError
 from claimlab.cache import Cache

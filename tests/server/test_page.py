@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 import requests
-from documents import write_docx, write_pdf
+from document_files import write_docx, write_pdf
 from playwright.sync_api import expect, sync_playwright
 from serving import served
 from support import metrics, read_csv

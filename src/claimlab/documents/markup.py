@@ -1,13 +1,12 @@
 """HTML and Markdown."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from bs4 import BeautifulSoup, NavigableString, Tag
-from markdown_it import MarkdownIt
 
-from claimlab.documents.blocks import Block, table_blocks
+from claimlab.documents.blocks import Block
+from claimlab.documents.tables import table_blocks
 
 _NOT_CONTENT = "script, style, template, noscript, svg, nav, head, select, button, [hidden], [role=navigation], del, s"
 _BLOCKS = """
@@ -24,13 +23,6 @@ def html_blocks(markup: str | bytes) -> list[Block]:
     blocks = list(_blocks(_without(soup, _NOT_CONTENT)))
     has_own_title = any(block.level == 1 for block in blocks)
     return blocks if has_own_title or not (title and blocks) else [Block(title, "heading", 1), *blocks]
-
-
-def markdown_blocks(text: str) -> list[Block]:
-    without_front_matter = re.sub(r"\A---\n\w[\w-]*:.*?\n---\n", "", text, count=1, flags=re.DOTALL)
-    # A line break stays one, so that the splitter can tell wrapped prose from one claim a line.
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(without_front_matter)
-    return list(_blocks(_without(BeautifulSoup(html, "lxml"), "script, style, s"), keep_lines=True))
 
 
 def _without(soup: BeautifulSoup, selector: str) -> BeautifulSoup:

@@ -11,7 +11,8 @@ import pdfplumber
 import pypdfium2
 from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE, FPDF_PAGEOBJ_PATH
 
-from claimlab.documents.blocks import Block, Unreadable, table_blocks
+from claimlab.documents.blocks import Block, Unreadable
+from claimlab.documents.tables import table_blocks
 from claimlab.text.sentences import sentence_spans
 
 # Fewer drawn lines than this make no table, and more are a chart or a map.

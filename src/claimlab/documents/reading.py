@@ -2,16 +2,18 @@
 
 import threading
 import zipfile
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from pathlib import Path
 
 from claimlab.data.files import kind_of, read_text, require_file
-from claimlab.data.tables import read_grids
-from claimlab.documents.blocks import Block, Unreadable, table_blocks
+from claimlab.data.tables import WORKBOOKS, read_grids
+from claimlab.documents.blocks import Block, Document, Unreadable
+from claimlab.documents.tables import table_blocks
 from claimlab.records import ClaimlabError
 
 PLAIN, MARKDOWN, HTML = (".txt",), (".md", ".markdown"), (".html", ".htm", ".xhtml")
 DOCUMENTS = (*PLAIN, *MARKDOWN, *HTML, ".pdf", ".docx")
+SPREADSHEETS = (".csv", ".tsv", *WORKBOOKS)
 MAX_BYTES = 500_000_000
 # PDFium cannot be called from two threads.
 _ONE_PDF_AT_A_TIME = threading.Lock()
@@ -19,19 +21,14 @@ _ONE_PDF_AT_A_TIME = threading.Lock()
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
-@dataclass(frozen=True)
-class Document:
-    blocks: list[Block]
-    # What of it could not be read.
-    remarks: list[str] = field(default_factory=list)
-
-
-def read_document(path: Path, encoding: str | None = None) -> Document:
-    """A file of no known kind is taken for plain text."""
+def read_document(path: Path, encoding: str | None = None, without_sheets: Collection[str] = ()) -> Document:
+    """A file of no known kind is taken for plain text. `without_sheets` names sheets of a workbook to leave out."""
     require_file(path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise Unreadable(f"it is past the limit of {MAX_BYTES // 10**6} MB")
+        if kind_of(path) in SPREADSHEETS:
+            return read_spreadsheet(path, encoding, without_sheets)
         return _read(path, encoding)
     except Unreadable as error:
         raise Unreadable(f"{path} cannot be read: {error}.") from None
@@ -58,7 +55,8 @@ def _read(path: Path, encoding: str | None) -> Document:
         _check_word_file(path)
         return Document(list(word_blocks(path)))
     if kind in HTML + MARKDOWN:
-        from claimlab.documents.markup import html_blocks, markdown_blocks
+        from claimlab.documents.markdown import markdown_blocks
+        from claimlab.documents.markup import html_blocks
 
         if kind in MARKDOWN:
             return Document(markdown_blocks(read_text(path, encoding)))
@@ -76,10 +74,12 @@ def _check_word_file(path: Path) -> None:
             raise Unreadable(f"unpacked, it is past the limit of {MAX_BYTES // 10**6} MB")
 
 
-def read_spreadsheet(path: Path, encoding: str | None = None) -> Document:
+def read_spreadsheet(path: Path, encoding: str | None = None, without_sheets: Collection[str] = ()) -> Document:
     """A table of figures rather than of texts: each row is a sentence."""
     grids, blocks = read_grids(path, encoding), []
     for name, rows in grids.items():
+        if name in without_sheets:
+            continue
         blocks += [Block(name, "heading", 1)] if len(grids) > 1 else []
-        blocks += table_blocks(rows)
+        blocks += table_blocks(rows, expects_header=True)
     return Document(blocks)

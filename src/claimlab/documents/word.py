@@ -8,7 +8,8 @@ from typing import Any
 import docx
 from docx.table import Table
 
-from claimlab.documents.blocks import Block, table_blocks
+from claimlab.documents.blocks import Block
+from claimlab.documents.tables import table_blocks
 
 
 def _text(element: Any) -> str:

@@ -1,0 +1,149 @@
+"""Which rows of a table name its columns. Many tables have none, so a header needs evidence."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+MOST_HEADER_ROWS, ROWS_COMPARED, LONGEST_NAME = 4, 50, 80
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_FIGURE = re.compile(rf"[^\w]{{0,4}}(?:[A-Z]{{2,3}}\W{{0,2}}|(?i:{_MONTH}) )?\d.{{0,30}}")
+# Figures that often name a column: a year, a season, a quarter, a month, or a range such as "18-24".
+_PERIOD = re.compile(
+    rf"(?:(?:FY|[QH]\d|{_MONTH})[ -]?)?(?:1[5-9]|20)\d\d(?:[-–/](?:\d\d){{1,2}}| ?[QH]\d)?\*?|\d+ ?[-–] ?\d+|\d+\+",
+    re.IGNORECASE,
+)
+_NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|none|null|nan|unknown|tb[acd]", re.IGNORECASE)
+_COLUMN_WORDS = frozenset(
+    """
+    action address age amount answer area author brand capital category city class code color colour comment company
+    contact cost count country currency date day deadline default definition department description destination detail
+    director district duration effect email employee event example feature fee field format function group holder id
+    item key kind label language leader length level location manager manufacturer meaning member method model month
+    name nationality note number occupation office option organisation organization origin outcome owner parameter
+    party period person phone place plan position price product project property purpose quantity question rank rate
+    reason region remark responsibility result role score service setting size source species state status subject
+    summary supplier task team term time title topic total town type unit usage value venue version weight winner year
+    """.split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A merged cell is one and the same object in each place that it covers."""
+
+    text: str
+    # Declared a header, or set apart as headers are, such as in bold.
+    stands_out: bool = False
+
+
+Row = Sequence[Cell]
+
+
+def filled(row: Row) -> list[Cell]:
+    """Its cells that have text, and a merged one once."""
+    return [cell for cell in dict.fromkeys(row) if cell.text]
+
+
+def is_figure(text: str) -> bool:
+    return bool(_FIGURE.fullmatch(text))
+
+
+def is_amount(text: str) -> bool:
+    return is_figure(text) and not _PERIOD.fullmatch(text)
+
+
+def stands_out(row: Row) -> bool:
+    cells = filled(row)
+    return bool(cells) and all(cell.stands_out for cell in cells)
+
+
+def shape(text: str) -> str:
+    """What the values of one column tend to share: a figure's unit, or roughly how words are written."""
+    if _PERIOD.fullmatch(text):
+        return "period"
+    if is_figure(text):
+        return re.sub(rf"[-−+(]?\d[\d.,]*\)?|{_MONTH}", "0", re.sub(r"^[-−(]|\)$", "", text.lower())).rstrip("s")
+    case = "upper" if text.isupper() else "title" if text[0].isupper() else "lower"
+    return f"{case}, {min(len(text.split()), 2)} words, {any(map(str.isdigit, text))}"
+
+
+def _values(rows: Sequence[Row], column: int) -> list[str]:
+    return [row[column].text for row in rows if not _NO_VALUE.fullmatch(row[column].text)]
+
+
+def _usual_shape(values: list[str]) -> str | None:
+    shapes = Counter(map(shape, values)).most_common(1)
+    return shapes[0][0] if shapes and shapes[0][1] > 0.6 * len(values) else None
+
+
+def _is_column_word(text: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"\(.*", "", text.lower()))
+    # "Velden County" is a name, and "Home town" is not.
+    is_name = len(words) > 1 and text.istitle()
+    return 0 < len(words) <= 3 and not is_name and bool({words[-1], words[-1].removesuffix("s")} & _COLUMN_WORDS)
+
+
+def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
+    """Whether `top` differs from the rows below it as names differ from values."""
+    if not below or len(filled(top)) < 1 + bool(top[0].text) or (len(top) == 2 and top[0].text.endswith(":")):
+        return False
+    over_figures = among_figures = over_words = 0
+    for column, cell in enumerate(top):
+        if not cell.text or not (values := _values(below, column)):
+            continue
+        usual = _usual_shape(values)
+        if sum(map(is_figure, values)) > 0.6 * len(values):
+            is_like_them = is_amount(cell.text) or (is_figure(cell.text) and "period" in map(shape, values))
+            among_figures += is_like_them
+            # In two columns, figures of several kinds are the values of the names beside them, and so is a lone year.
+            is_one_kind = usual is not None and not is_figure(cell.text)
+            over_figures += not is_like_them and (len(top) > 2 or is_one_kind or not top[0].text)
+        elif cell.text in values or len(cell.text) > LONGEST_NAME or is_amount(cell.text):
+            return False
+        else:
+            over_words += usual not in (None, shape(cell.text)) or len(set(values)) < 0.7 * len(values)
+    if over_figures or among_figures:
+        years = [cell for cell in filled(top) if is_figure(cell.text)]
+        is_lone_year = len(years) == 1 and over_figures == 1 and not _is_column_word(top[0].text) and top[0].text
+        return over_figures > among_figures and not is_lone_year
+    if len(top) == 2:
+        # Names beside values do not repeat.
+        keys = _values(below, 0)
+        return not top[0].text or _is_column_word(top[1].text) or len(set(keys)) < 0.7 * len(keys)
+    column_words = sum(_is_column_word(cell.text) for cell in top[1:])
+    return expected or not top[0].text or over_words > 0 or column_words > 0 or _is_column_word(top[0].text)
+
+
+def _continues_header(above: Row, row: Row, below: Sequence[Row]) -> bool:
+    """Whether `row` divides the columns of the header row above it, or gives their units."""
+    if not below or len(filled(row)) < 2 - (not row[0].text) or any(is_amount(cell.text) for cell in row):
+        return False
+    divides = any(a is b and a.text and c is not d for a, b, c, d in zip(above, above[1:], row, row[1:], strict=False))
+    has_no_name = row[0] is above[0] or not row[0].text
+    if divides and has_no_name:
+        return True
+    differs = _names_columns(row, below, False)
+    if stands_out(row) and not all(map(stands_out, below)):
+        return divides or has_no_name or differs
+    has_figures = any(is_figure(cell.text) for cell in below[0])
+    return differs and has_figures and (divides or has_no_name or any(not cell.text for cell in above[1:]))
+
+
+def count_header_rows(rows: Sequence[Row], expected: bool = False) -> int:
+    """`expected` is for a kind of file whose tables have a header by custom, which is one piece of evidence."""
+    rows = rows[:ROWS_COMPARED]
+    if len(rows) < 2:
+        return 0
+    is_set_apart = stands_out(rows[0]) and not all(map(stands_out, rows))
+    # A bold first line of names beside values, such as "Opened | 4 March 1950", is no header.
+    if len(rows[0]) == 2 and rows[0][0].text and is_amount(rows[0][1].text):
+        return 0
+    if not is_set_apart and not _names_columns(rows[0], rows[1:], expected):
+        return 0
+    count = 1
+    while count < min(MOST_HEADER_ROWS, len(rows)) and _continues_header(
+        rows[count - 1], rows[count], rows[count + 1 :]
+    ):
+        count += 1
+    return count
