@@ -23,7 +23,8 @@ def private_home(tmp_path_factory):
     (home / "claimlab").mkdir()
     (home / "claimlab/networks").symlink_to(networks)
     os.environ["HF_HOME"] = constants.HF_HOME
-    os.environ |= {name: str(home) for name in ("XDG_CACHE_HOME", "WANDB_DATA_DIR", "WANDB_CACHE_DIR")}
+    own = ("XDG_CACHE_HOME", "XDG_STATE_HOME", "WANDB_DATA_DIR", "WANDB_CACHE_DIR")
+    os.environ |= {name: str(home) for name in own}
 
 
 @pytest.fixture(scope="session")

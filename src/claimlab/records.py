@@ -246,6 +246,8 @@ class Verdict:
     trusted: bool | None = None
     # Within `text`. Empty where it is supported, and for a model that cannot mark words.
     spans: tuple[Span, ...] = ()
+    # Why nothing was read, where that is not for lack of evidence.
+    reason: str = ""
 
     def deciding_lines(self) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}
@@ -255,7 +257,7 @@ class Verdict:
         return lines
 
     def as_json(self) -> dict[str, Any]:
-        row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes", "spans")}
+        row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes", "spans", "reason")}
         row["evidence"] = [found.as_json() for found in self.evidence]
         # The deciding sentences come first, so their number says which they are.
         row["decisive"] = sum(found.decisive for found in self.evidence)
@@ -263,7 +265,7 @@ class Verdict:
             row["votes"] = [asdict(vote) for vote in self.votes]
         if self.spans:
             row["spans"] = [asdict(span) for span in self.spans]
-        return row
+        return row | ({"reason": self.reason} if self.reason else {})
 
 
 def softmax(logits: Floats) -> Floats:
