@@ -1,17 +1,17 @@
 """Retrieval by words and by meaning, fused, and then reranked."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from claimlab.evidence.given import given_passages
+from claimlab.evidence.embedding import VectorMemo
+from claimlab.evidence.given import Given, Source, prepared
 from claimlab.evidence.hops import second_hop
-from claimlab.evidence.library import EMBEDDING_TOKENS, Library, embed_titles
-from claimlab.evidence.matching import local_idf, word_scores
-from claimlab.evidence.passages import Passage
+from claimlab.evidence.library import Library
+from claimlab.evidence.ranking import SIMILARITY, Candidates, Matched
 from claimlab.evidence.rerank import Reranker
 from claimlab.evidence.retrieval import CLAIMS_PER_CHUNK, Found, Retriever
 from claimlab.networks.network import Network
@@ -26,22 +26,18 @@ from claimlab.text.terms import terms
 PASSAGES_BY_WORDS, SENTENCES_BY_MEANING = 20, 40
 # With `embed=auto`, a larger archive is embedded only on request. This many take some minutes on two cores.
 LARGEST_EMBEDDED = 50_000
-# Without vectors, only so many of a claim's best sentences by words are embedded: in an archive, and in given evidence.
-EMBEDDED_AS_FOUND, EMBEDDED_AS_GIVEN = 48, 64
+# In an archive without vectors, only so many of a claim's best sentences by words are embedded.
+EMBEDDED_AS_FOUND = 48
+# The same for a given source that lacks most of the claim's words, and so may put it in other words.
+EMBEDDED_FOR_PARAPHRASE = 64
 # The place that a second hop's sentence takes, so that it is read together with the first.
 HOP_PLACE = 1
 
 
 @dataclass(frozen=True)
-class Candidates:
-    sentences: list[Evidence]
-    # A row for each, as `RankingConstants.candidate_weights` describes.
-    features: Floats
-
-
-@dataclass(frozen=True)
 class HybridRetriever(Retriever):
     embedder: Network | None = None
+    memo: VectorMemo = field(default_factory=VectorMemo, compare=False, repr=False)
 
     @classmethod
     def build(cls, settings: EvidenceSettings, runtime: Runtime) -> Self:
@@ -79,118 +75,101 @@ class HybridRetriever(Retriever):
     def _identity(self) -> list[Any]:
         return [*super()._identity(), self.embedder and self.embedder.spec.origin]
 
-    def _embed(self, texts: Sequence[str]) -> Floats:
+    def _embed(self, texts: Sequence[str]) -> dict[str, Floats]:
         assert self.embedder
-        return self.embedder.run(texts, EMBEDDING_TOKENS, None)
+        return self.memo.embed(self.embedder, texts)
 
     def _find(self, index: Library, claims: Sequence[str]) -> list[Found]:
         vectors, candidates = self._embed(claims), []
-        for claim, vector, near in zip(claims, vectors, index.by_meaning(vectors, SENTENCES_BY_MEANING), strict=True):
+        nearest = index.by_meaning(np.array([vectors[claim] for claim in claims]), SENTENCES_BY_MEANING)
+        for claim, near in zip(claims, nearest, strict=True):
             numbers = sorted({*index.by_words(claim, PASSAGES_BY_WORDS), *near})
             idf = {term: index.idf(term) for term in terms(claim) if index.knows(term)}
-            stored = (
-                None
-                if index.vectors is None
-                else np.concatenate([index.vectors[index.starts[at] : index.starts[at + 1]] for at in numbers])
+            matched = Matched.of(idf, list(map(index.passage, numbers)), self.constants)
+            if index.vectors is None or index.title_vectors is None:
+                matched = matched.best(EMBEDDED_AS_FOUND, self.constants)
+                sentences, titles = matched.vectors(self._embed([claim, *matched.texts_and_titles]), claim)
+            else:
+                sentences = np.concatenate([index.vectors[index.starts[at] : index.starts[at + 1]] for at in numbers])
+                titles = index.title_vectors[numbers]
+            candidates.append(
+                matched.candidates(vectors[claim], sentences, titles, self.constants, self._candidate_count)
             )
-            titles = None if index.title_vectors is None else index.title_vectors[numbers]
-            passages = list(map(index.passage, numbers))
-            candidates.append(self._fuse(vector, idf, passages, EMBEDDED_AS_FOUND, stored, titles))
-        found = self._best(claims, candidates, filtered=True)
+        found = self._best(claims, candidates, self.reranker, filtered=True)
         return (
             [self._with_hop(index, *row) for row in zip(claims, found, strict=True)]
             if self.settings.second_hop
             else found
         )
 
+    @property
+    def _reranks_given(self) -> bool:
+        return self.settings.filter_given or self.constants.reranks_given
+
     def _search_given(self, claims: Claims) -> list[Found]:
-        found: list[Found] = []
+        texts, found = claims.in_context, list[Found]([()] * len(claims))
+        # Claims that share a source are taken together, while it is still remembered.
+        rows_of: dict[Given, list[int]] = {}
+        for row, given in enumerate(claims.found):
+            rows_of.setdefault(tuple(given), []).append(row)
+        ordered = [(row, given) for given, rows in rows_of.items() for row in rows]
         with progress_bar("searching the evidence", len(claims), "claim") as bar:
             for start in range(0, len(claims), CLAIMS_PER_CHUNK):
-                texts = claims.texts[start : start + CLAIMS_PER_CHUNK]
-                rows = zip(
-                    texts,
-                    self._embed(texts),
-                    map(given_passages, claims.found[start : start + len(texts)]),
-                    strict=True,
-                )
-                fused = [
-                    self._fuse(vector, local_idf(text, some), some, EMBEDDED_AS_GIVEN) for text, vector, some in rows
-                ]
-                found += self._best(texts, fused, self.settings.filter_given)
-                bar.update(len(texts))
+                chunk, sources = ordered[start : start + CLAIMS_PER_CHUNK], {}
+                for row, given in chunk:
+                    source = prepared(given, self.constants)
+                    if len(source.sentences) <= (0 if self._reranks_given else self.settings.top_k):
+                        found[row] = source.by_words(texts[row], self.constants)
+                    else:
+                        sources[row] = source
+                searched = self._search_sources([texts[row] for row in sources], list(sources.values()))
+                for row, some in zip(sources, searched, strict=True):
+                    found[row] = some
+                bar.update(len(chunk))
         return found
 
-    def _fuse(
-        self,
-        claim: Floats,
-        idf: Mapping[str, float],
-        passages: list[Passage],
-        limit: int,
-        stored: Floats | None = None,
-        titles: Floats | None = None,
-    ) -> Candidates:
-        """The best sentences of these passages. Without `stored` vectors, the `limit` best by words are embedded."""
-        if not passages:
-            return Candidates([], np.empty((0, len(self.constants.final_weights))))
-        places = [(number, position) for number, one in enumerate(passages) for position in range(len(one.sentences))]
-        by_words, weights = (
-            np.concatenate([word_scores(idf, one, self.constants) for one in passages]),
-            np.array(self.constants.candidate_weights),
-        )
-        if stored is None:
-            kept = np.sort(np.argsort(-by_words @ weights[:2], kind="stable")[:limit])
-            texts = [text for one in passages for text in one.texts]
-            places, by_words, stored = (
-                [places[at] for at in kept],
-                by_words[kept],
-                self._embed([texts[at] for at in kept]),
-            )
-        vectors, owner = stored.astype(np.float32), np.array([number for number, _ in places])
-        sums = np.zeros((len(passages), len(claim)), np.float32)
-        np.add.at(sums, owner, vectors)
-        of_passage = sums @ claim / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
-        if titles is None:
-            assert self.embedder
-            titles = embed_titles(self.embedder, passages, len(claim))
-        features = np.column_stack(
-            [
-                by_words,
-                vectors @ claim,
-                (titles.astype(np.float32) @ claim)[owner],
-                of_passage[owner],
-            ]
-        )
-        best = np.argsort(-features @ weights, kind="stable")[: max(self.settings.candidates, self.settings.top_k)]
-        sentences = [
-            replace(passages[places[at][0]].evidence(places[at][1], 0.0), similarity=float(features[at, 2]))
-            for at in best
+    def _search_sources(self, claims: Sequence[str], sources: Sequence[Source]) -> list[Found]:
+        if not claims:
+            return []
+        matches = [self._matched(claim, source) for claim, source in zip(claims, sources, strict=True)]
+        vectors = self._embed([*claims, *(text for matched in matches for text in matched.texts_and_titles)])
+        constants, count = self.constants, self._candidate_count
+        candidates = [
+            one.candidates(vectors[claim], *one.vectors(vectors, claim), constants, count, constants.new_term_bonus)
+            for claim, one in zip(claims, matches, strict=True)
         ]
-        return Candidates(sentences, features[best])
+        reranker = self.reranker if self._reranks_given else None
+        return self._best(claims, candidates, reranker, self.settings.filter_given)
 
-    def _best(self, claims: Sequence[str], candidates: list[Candidates], filtered: bool) -> list[Found]:
+    def _matched(self, claim: str, source: Source) -> Matched:
+        idf = source.idf(claim, self.constants.rarity_by_sentence)
+        limit = self.constants.embedded_of_given if 2 * len(idf) > len(terms(claim)) else EMBEDDED_FOR_PARAPHRASE
+        return Matched.of(idf, source.passages, self.constants).best(limit, self.constants)
+
+    @property
+    def _candidate_count(self) -> int:
+        return max(self.settings.candidates, self.settings.top_k)
+
+    def _best(
+        self, claims: Sequence[str], candidates: list[Candidates], reranker: Reranker | None, filtered: bool
+    ) -> list[Found]:
         constants, found = self.constants, []
-        logits = (
-            self.reranker.logits(claims, [some.sentences for some in candidates], constants.rerank_tokens)
-            if self.reranker
-            else None
-        )
+        sentences = [some.sentences for some in candidates]
+        logits = reranker.logits(claims, sentences, constants.rerank_tokens) if reranker else None
         for number, some in enumerate(candidates):
-            scores = (
-                logits[number] + some.features @ constants.final_weights
-                if logits
-                else some.features @ constants.candidate_weights
-            )
-            is_relevant = some.features[:, 2] >= self.settings.min_similarity
+            is_relevant = some.features[:, SIMILARITY] >= self.settings.min_similarity
             if logits:
                 is_relevant |= logits[number] >= constants.min_logit
+                scores = logits[number] + some.features @ constants.final_weights
+                order = np.argsort(-scores, kind="stable")
+            else:
+                scores, order = some.features @ constants.candidate_weights, np.arange(len(some.sentences))
+            # Copies of a sentence would crowd out the others.
             best: dict[str, Evidence] = {}
-            for at in np.argsort(-scores, kind="stable"):
-                # Copies of a sentence would crowd out the others.
+            for at in order:
                 if is_relevant[at] or not filtered:
-                    best.setdefault(
-                        premise([some.sentences[at]]), replace(some.sentences[at], relevance=float(scores[at]))
-                    )
+                    sentence = replace(some.sentences[at], relevance=float(scores[at]))
+                    best.setdefault(premise([sentence]), sentence)
             found.append(tuple(best.values())[: self.settings.top_k])
         return found
 

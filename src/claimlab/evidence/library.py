@@ -10,6 +10,7 @@ import numpy as np
 
 from claimlab.cache import Cache
 from claimlab.evidence.archive import archive_key, read_pages
+from claimlab.evidence.embedding import EMBEDDING_TOKENS
 from claimlab.evidence.index import PAGES_SEARCHED_AGAIN, Index, write_index
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import Passage, passages
@@ -20,7 +21,6 @@ from claimlab.storage import link_folder
 from claimlab.text.terms import spaced
 
 STARTS, VECTORS, TITLE_VECTORS = "starts.npy", "vectors.npy", "titles.npy"
-EMBEDDING_TOKENS = 128
 SENTENCES_PER_CHECKPOINT = 1000
 VECTORS_PER_BLOCK = 16_384
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,13 +15,9 @@ from claimlab.text.terms import terms
 K1, B, TYPICAL_PASSAGE_TERMS = 1.2, 0.75, 190
 
 
-def local_idf(claim: str, passages: Sequence[Passage]) -> dict[str, float]:
-    """Of the claim's terms that the passages have at all."""
-    present = [set().union(*map(terms, passage.texts)) for passage in passages]
-    counts = {term: sum(term in some for some in present) for term in terms(claim)}
-    return {
-        term: math.log(1 + (len(passages) - count + 0.5) / (count + 0.5)) for term, count in counts.items() if count
-    }
+def idf_of(count: int, total: int) -> float:
+    """BM25's weight for a term that `count` of `total` texts have."""
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
 
 
 def _bm25(idf: Mapping[str, float], counts: Mapping[str, int], length: float, k1: float, b: float) -> float:

@@ -1,10 +1,9 @@
 """Pages cut into passages of a dozen sentences, so that a book is searched as quickly as a page."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 from claimlab.evidence.page import Page
-from claimlab.records import Evidence
 from claimlab.text.subjects import SENTENCES_BACK, points_back
 
 SENTENCES_PER_PASSAGE = 12
@@ -14,11 +13,7 @@ LONGEST_READ, WINDOW, OVERLAP = 700, 500, 120
 
 @dataclass(frozen=True)
 class Passage(Page):
-    # For each sentence, an earlier one that says whom it is about, or nothing.
-    contexts: list[str] = field(default_factory=list)
-
-    def evidence(self, position: int, relevance: float) -> Evidence:
-        return replace(super().evidence(position, relevance), context=self.contexts[position])
+    """A part of a page. Each sentence has its entry in `contexts`."""
 
     @property
     def texts(self) -> list[str]:
@@ -39,15 +34,15 @@ def windows(text: str) -> list[str]:
 
 
 def passages(page: Page, in_order: bool) -> Iterator[Passage]:
-    """Only sentences known to be `in_order` take a context. A table's pages rely on their titles."""
+    """Only sentences known to be `in_order` infer a context. A table's pages rely on their titles."""
     rows: list[tuple[int, str, str, int]] = []
     context, distance = "", 0
     for position, (line, text) in enumerate(page.sentences):
         leans, distance = in_order and points_back(text), distance + 1
         number = page.page_numbers[position] if page.page_numbers else 0
-        rows += [
-            (line, window, context if leans and distance <= SENTENCES_BACK else "", number) for window in windows(text)
-        ]
+        stated = page.contexts[position] if page.contexts else ""
+        inferred = context if leans and distance <= SENTENCES_BACK else ""
+        rows += [(line, window, stated or inferred, number) for window in windows(text)]
         if not leans:
             context, distance = text if len(text) <= WINDOW else "", 0
     count = max(1, round(len(rows) / SENTENCES_PER_PASSAGE))

@@ -49,7 +49,7 @@ class Retriever:
         index = Index(folder / "index") if (folder / "index").is_dir() else None
         has_reranker = (folder / "reranker").is_dir()
         reranker = Reranker(Network(folder / "reranker", runtime), str(settings.reranker)) if has_reranker else None
-        return cls(index, settings, reranker, RankingConstants(**saved["constants"]), runtime)
+        return cls(index, settings, reranker, RankingConstants.saved(saved["constants"]), runtime)
 
     def with_archive(self, archive: str | Path, encoding: str | None = None, embed: bool | None = None) -> Self:
         index = Index.of(Path(archive).expanduser(), self.runtime.cache, encoding)
@@ -64,8 +64,8 @@ class Retriever:
         return replace(claims, evidence=self.search(claims.in_context)) if self.index else claims
 
     def _search_given(self, claims: Claims) -> list[Found]:
-        rows = zip(claims.texts, claims.found, strict=True)
-        return [by_shared_words(text, given, self.constants, self.settings.top_k) for text, given in rows]
+        rows = zip(claims.in_context, claims.found, strict=True)
+        return [by_shared_words(text, tuple(given), self.constants, self.settings.top_k) for text, given in rows]
 
     def _identity(self) -> list[Any]:
         """All but the index that decides what is found."""

@@ -64,6 +64,7 @@ def suited_to(model: Model, claims: Claims) -> Model:
     trusting = AdaptedScorer(reader.settings.model_copy(update={"trusts_given": True}), reader.runtime)
     trusting.task, trusting.network = task, reader.network
     retriever = replace(model.retriever, settings=model.retriever.settings.model_copy(update={"filter_given": False}))
+    retriever = replace(retriever, constants=retriever.constants.model_copy(update={"reranks_given": True}))
     return replace(model, scorers={NAME: {ALL_ROWS: trusting}}, retriever=retriever)
 
 

@@ -1,6 +1,7 @@
 """Where evidence comes from, and how it is ranked."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -54,3 +55,28 @@ class RankingConstants(Settings):
     final_weights: tuple[float, ...] = (0, 3, 3, 1, 0)
     # A sentence below `min_similarity` is still relevant from this logit of the reranker's up.
     min_logit: float = 0.0
+    # Whether given passages are always split into sentences, and each kept as a page of its own.
+    splits_given: bool = True
+    # Whether a term's rarity in given evidence is counted in sentences. If not, in passages.
+    rarity_by_sentence: bool = True
+    # Whether given sentences are always embedded and reranked. If not, only `filter_given` calls for the reranker, and
+    # a source so short that all of it is kept meets no network.
+    reranks_given: bool = False
+    # How many of a source's best sentences by words are embedded, where it has most of the claim's words.
+    embedded_of_given: int = 24
+    # What a given sentence gains in the first ranking for holding all the claim's terms that better sentences lack.
+    new_term_bonus: float = 0.6
+
+    @classmethod
+    def saved(cls, values: Mapping[str, Any]) -> Self:
+        """A model's own. For a constant that is newer than the model, the value that leaves its ranking as it was."""
+        return cls(**{**_BEFORE_EACH_WAS_ADDED, **values})
+
+
+_BEFORE_EACH_WAS_ADDED = {
+    "splits_given": False,
+    "rarity_by_sentence": False,
+    "reranks_given": True,
+    "embedded_of_given": 64,
+    "new_term_bonus": 0,
+}
