@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
-from claimlab.api import load, train
-from claimlab.records import ClaimlabError, Claims, Scores, Task, Verdict
+from claimlab.api import check, load, train
+from claimlab.records import ClaimlabError, Claims, Scores, Span, Task, Verdict
 
 # Imported on first use, since some bring in torch.
 _LAZY = {
@@ -12,10 +12,11 @@ _LAZY = {
     "ClaimsDataModule": "finetune.datamodule",
     "EncoderScorer": "scorers.encoder",
     "Model": "model.model",
+    "Report": "checking.report",
     "Scorer": "scorers.protocol",
     "check_scorer": "scorers.contract",
 }
-__all__ = ["ClaimlabError", "Claims", "Scores", "Task", "Verdict", "load", "train"]
+__all__ = ["ClaimlabError", "Claims", "Scores", "Span", "Task", "Verdict", "check", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,10 +2,15 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from claimlab.records import ClaimlabError
+
 if TYPE_CHECKING:
+    from claimlab.checking.report import Report
     from claimlab.model.model import Model
     from claimlab.networks.runtime import Backend
 
@@ -27,6 +32,42 @@ def load(
     from claimlab.networks.runtime import Runtime
 
     return load_model(Path(path), Runtime(backend, cache=Cache(cache)), Changes(archive, classes=scorers or {}))
+
+
+@lru_cache(maxsize=2)
+def _loaded(model: str, archive: str | None, state: object) -> "Model":
+    """`state` differs once the archive or the model's folder has changed."""
+    return load(model, archive=archive)
+
+
+def _state(*paths: str | Path | None) -> tuple[Any, ...]:
+    files = (file for path in paths if path for file in (Path(path), *Path(path).rglob("*")) if file.is_file())
+    return tuple((file.resolve(), (status := file.stat()).st_mtime_ns, status.st_size) for file in files)
+
+
+def check(
+    answer: str,
+    sources: Any = None,
+    question: str | None = None,
+    model: "str | Path | Model" = "general",
+    archive: str | Path | None = None,
+) -> "Report":
+    """Check a text against its sources or, with none, against an archive. A model given by name is loaded once.
+
+    A source is a string, a record, or an object with a text and a name, as LangChain and LlamaIndex make them.
+    """
+    from claimlab.checking.check import Checker
+
+    if not isinstance(answer, str) or not isinstance(question, str | None):
+        raise ClaimlabError("The answer and the question must be strings.")
+    if sources is not None and archive is not None:
+        raise ClaimlabError("Give sources or an archive, not both.")
+    archive = archive and Path(archive).expanduser()
+    if isinstance(model, str | Path):
+        model = _loaded(str(model), str(archive) if archive else None, _state(model, archive))
+    elif archive:
+        model = replace(model, retriever=model.retriever.with_archive(archive))
+    return Checker(model).check(answer, sources, question)
 
 
 def _as_setting(value: Any) -> str:

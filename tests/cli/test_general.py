@@ -68,10 +68,10 @@ def test_an_article_needs_no_trained_model(cli, docs):
     for output in ("a.jsonl", "a.html"):
         cli("check", "input=article.docx", f"evidence.archive={docs}", f"output={output}")
     _, port, question, quarks = read_jsonl("a.jsonl")
-    assert (port["claim"], port["label"]) == ("The port of Velm opened in 1960.", "REFUTES")
+    assert (port["preceding"], port["label"]) == ("The port of Velm is busy.", "REFUTES")
     assert (question["checked"], quarks["label"]) == (False, NEI)
     page = Path("a.html").read_text()
-    assert "Read as: The port of Velm opened in 1960." in page and "report.pdf, page 2" in page
+    assert "Read after: The port of Velm is busy." in page and "report.pdf, page 2" in page
     with pytest.raises(SystemExit, match="evidence.archive="):
         cli("check", "input=article.docx")
 

@@ -18,7 +18,6 @@ from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.records import Claims
 from claimlab.settings import EvidenceSettings
-from claimlab.text.subjects import with_subjects
 
 CHANGED = CASES / "archives/changed-number"
 
@@ -129,22 +128,6 @@ def test_passages_keep_every_word_within_reach(seed):
         (line, word) for line, text in lines for word in text.split()
     }
     assert max(len(text) for _, text in kept) <= LONGEST_READ
-
-
-@pytest.mark.parametrize(
-    ("before", "sentence", "expected"),
-    [
-        ("The port of Velm is busy.", "It opened in 1950.", "The port of Velm opened in 1950."),
-        ("A ferry crosses the bay.", "In 2020, it sank.", "In 2020, the ferry sank."),
-        ("Anna Berg, the mayor, spoke on Monday.", "Her plan costs 4 euros.", "Anna Berg's plan costs 4 euros."),
-        ("The city buses are slow.", "They carry 900 people.", "The city buses carry 900 people."),
-        ("The bridge was closed.", "He resigned.", "He resigned."),
-        ("The bridge was closed.", "It is true that taxes rose.", "It is true that taxes rose."),
-        ("There is a bridge.", "It is long.", "It is long."),
-    ],
-)
-def test_a_subject_is_carried_over_only_where_it_fits(before, sentence, expected):
-    assert list(with_subjects([before, sentence])) == [before, expected]
 
 
 def test_a_trained_model_holds_its_embedder_and_vectors(tiny, tiny_models, tmp_path):

@@ -98,7 +98,7 @@ def test_the_audit_finds_the_known_faults(cli, tmp_path, files, findings):
 
 
 def test_true_and_false_differ_on_the_page_with_no_label_map():
-    from claimlab.reports.article import kind
+    from claimlab.checking.check import stance_of
 
     task = claimlab.Task(("False", "True"))
-    assert [kind({"basis": "evidence", "label": label}, task) for label in task.labels] == ["refutes", "supports"]
+    assert [stance_of(label, task) for label in task.labels] == ["REFUTES", "SUPPORTS"]

@@ -65,7 +65,7 @@ def test_answers_equal_the_command_lines(url, docs, cli):
     assert said == {"verdicts": rounded([one.as_json() for one in expected])}
     Path("a.txt").write_text(text := " ".join(texts))
     cli("check", "input=a.txt", f"evidence.archive={docs}", "output=a.jsonl")
-    assert requests.post(f"{url}/check", json={"text": text}).json() == {"sentences": rounded(read_jsonl("a.jsonl"))}
+    assert requests.post(f"{url}/check", json={"text": text}).json()["sentences"] == rounded(read_jsonl("a.jsonl"))
     assert "1960" not in (docs.parent / "log").read_text()
 
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 from pydantic import Field
 
+from claimlab.checking.check import Checker
 from claimlab.cli.options import ArticleOptions, UserPath, parse, refuse_overwriting
 from claimlab.cli.streams import rows_to
 from claimlab.data.predictions import write_json_lines
 from claimlab.documents.reading import read_document
-from claimlab.model.article import article_text, check_article
 from claimlab.model.built_in import DEFAULT
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
@@ -39,14 +39,17 @@ def main(arguments: list[str]) -> None:
         log.warning("%s: %s", options.input, remark)
     worthy = options.load_worthy()
     verifier = options.load(options.verifier)
-    sentences = check_article(document.blocks, worthy, verifier, options.language, options.threshold)
+    if verifier.retriever.index is None and not verifier.needs_evidence:
+        log.warning("The verifier has no archive, so every claim will be unverified. Train it with evidence.archive=.")
+    report = Checker(verifier, worthy, options.threshold, options.language).check(document.blocks)
+    if not report.sentences:
+        raise ClaimlabError(f"{options.input} has no text.")
     if output and output.suffix.lower() != ".jsonl":
         skipped = verifier.retriever.index.facts.get("skipped", []) if verifier.retriever.index else []
-        text = article_text(document.blocks)
-        write_article(output, options.input.name, text, sentences, document.remarks + skipped, verifier.task)
+        write_article(output, options.input.name, report, document.remarks + skipped)
     else:
         with rows_to(output) as file:
-            write_json_lines(file, sentences)
-    labels = Counter(one["label"] for one in sentences if one["checked"])
+            write_json_lines(file, [one.as_json() for one in report.sentences])
+    labels = Counter(one.label for one in report.statements)
     counts = ", ".join(f"{count} {label}" for label, count in labels.most_common()) or "none"
-    log.info("%d of %d sentences were checked: %s.", labels.total(), len(sentences), counts)
+    log.info("%d of %d sentences were checked: %s.", labels.total(), len(report.sentences), counts)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import Field
 
+from claimlab.checking.check import Checker
 from claimlab.cli.options import CKPT, ArticleOptions, UserPath, parse
-from claimlab.model.article import check_models
 from claimlab.model.built_in import DEFAULT
 from claimlab.model.loading import Changes
 from claimlab.model.model import claims_of
@@ -58,8 +58,7 @@ def _bound_socket(options: Options, key: str | None) -> socket.socket:
 def _service(options: Options) -> Service:
     indexed, worthy = file_states(options.evidence.archive), options.load_worthy()
     model = options.load(options.ckpt, keeps_outputs=False)
-    if worthy:
-        check_models(worthy, model)
+    Checker(model, worthy)  # Refuses two models of the wrong kinds.
     # Networks load on first use. Voters are left out, since a call to one may cost money.
     for given in ([WARM_UP], None) if model.retriever.index else ([WARM_UP],):
         model.consider(claims_of([WARM_UP], given))

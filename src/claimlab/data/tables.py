@@ -84,21 +84,32 @@ def _with_scifact_label(record: dict[str, Any]) -> dict[str, Any]:
 
 def _json_rows(path: Path, file: TextIO, wanted: Wanted) -> Iterator[Row]:
     matches: dict[tuple[str, ...], dict[str, int]] = {}
+    # Until one record has the wanted fields, it is not known whether a row is at fault or the file.
+    held: list[Row] = []
+    first_error = None
     for number, record in _json_records(path, file):
+        if first_error and not matches and len(held) >= LINES_SEARCHED_FOR_HEADER:
+            break
         if not isinstance(record, dict):
-            yield Row(number, fault="not a JSON object. Give one whole object on each line, or one array of objects.")
+            held.append(
+                Row(number, fault="not a JSON object. Give one whole object on each line, or one array of objects.")
+            )
             continue
         record = _with_scifact_label(record)
         keys, values = tuple(record), list(record.values())
         try:
             if keys not in matches:
-                matches[keys] = wanted.match("this record" if matches else f"{path}, line {number}", keys)
+                matches[keys] = wanted.match("this record", keys)
         except ClaimlabError as error:
-            if not matches:
-                raise
-            yield Row(number, fault=str(error))
+            first_error = first_error or type(error)(str(error).replace("this record", f"{path}, line {number}", 1))
+            held.append(Row(number, fault=str(error)))
         else:
+            yield from held
+            held = []
             yield Row(number, {role: values[index] for role, index in matches[keys].items()})
+    if first_error and not matches:
+        raise first_error
+    yield from held
 
 
 def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, dict[int, str]]:

@@ -4,40 +4,36 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from claimlab.data.labels import usual_stance
-from claimlab.model.article import Sentence, to_check
+from claimlab.checking.report import Report, Sentence
 from claimlab.records import REFUTES, SUPPORTS, Task
 from claimlab.reports.pages import templates, write_page
 
 
-def kind(claim: Sentence, task: Task) -> str:
+def kind(claim: Sentence) -> str:
     """What a verdict's colour and sign go by, however its label is spelled."""
-    if not claim["basis"]:
-        return "unverified" if claim["label"] else "waiting"
-    stance = task.stance(claim["label"]) or usual_stance(claim["label"])
-    return {SUPPORTS: "supports", REFUTES: "refutes"}.get(stance or "", "other")
+    if not claim.basis:
+        return "unverified" if claim.label else "waiting"
+    return {SUPPORTS: "supports", REFUTES: "refutes"}.get(claim.stance or "", "other")
 
 
-def _with_kinds(sentences: Sequence[Sentence], task: Task) -> list[Sentence]:
-    return [one | {"kind": kind(one, task)} for one in sentences]
+def _shown(sentence: Sentence) -> dict[str, Any]:
+    return sentence.as_json() | {"kind": kind(sentence)}
 
 
 def _parts() -> Any:
     return templates().get_template("verdicts.html").module
 
 
-def results_html(text: str, sentences: Sequence[Sentence], remarks: Sequence[str], task: Task) -> str:
-    shown = _with_kinds(sentences, task)
-    return str(_parts().results(text, shown, to_check(shown), remarks))
+def results_html(report: Report, remarks: Sequence[str]) -> str:
+    sentences, claims = list(map(_shown, report.sentences)), list(map(_shown, report.statements))
+    return str(_parts().results(report.text, sentences, claims, remarks))
 
 
 def claim_html(claim: Sentence, task: Task) -> dict[str, str]:
     """Its highlight in the text, and its card, on which an editor can correct it."""
-    [shown] = _with_kinds([claim], task)
+    shown = _shown(claim)
     return {"kind": shown["kind"], "mark": str(_parts().mark(shown)), "card": str(_parts().card(shown, task.labels))}
 
 
-def write_article(
-    path: Path, title: str, text: str, sentences: Sequence[Sentence], remarks: Sequence[str], task: Task
-) -> None:
-    write_page(path, "article", title=title, results=results_html(text, sentences, remarks, task))
+def write_article(path: Path, title: str, report: Report, remarks: Sequence[str]) -> None:
+    write_page(path, "article", title=title, results=results_html(report, remarks))

@@ -15,14 +15,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, StreamingResponse
 from starlette.exceptions import HTTPException
 
-from claimlab.documents.blocks import Block
-from claimlab.documents.reading import DOCUMENTS, Document
-from claimlab.model.article import article_text, to_check
+from claimlab.checking.check import Check
+from claimlab.documents.reading import DOCUMENTS
 from claimlab.reports.article import claim_html, results_html
 from claimlab.reports.pages import render
 from claimlab.server.guard import DOCUMENT, HEALTH, refusal_response
 from claimlab.server.limits import Refusal
-from claimlab.server.schemas import CheckRequest, Fault, PredictRequest, Sentences, Verdicts
+from claimlab.server.schemas import CheckReport, CheckRequest, Fault, PredictRequest, Verdicts
 from claimlab.server.service import Service, uploaded_document
 
 log = logging.getLogger("claimlab.server")
@@ -61,34 +60,33 @@ def _add_service(app: FastAPI, service: Service) -> None:
         except Exception as error:
             raise error if isinstance(error, Refusal) else _failure(error) from None
 
-    @app.post("/check", response_model=Sentences, responses=FAULTS)
+    @app.post("/check", response_model=CheckReport, responses=FAULTS)
     async def check(body: CheckRequest) -> Response:
-        """Every sentence of an article, as a line of `claimlab check`'s JSON Lines."""
-        sentences = await service.sentences([Block(body.checked_text())], "text")
+        """A text against its sources or the archive, as a line of `claimlab check`'s JSON Lines for answers."""
+        planned = await service.plan(body.text, "text", body.sources, body.question)
         try:
-            async for _ in service.checked(sentences):
+            async for _ in service.checked(planned):
                 pass
         except Exception as error:
             raise _failure(error) from None
-        return JSONResponse({"sentences": sentences})
+        return JSONResponse(planned.report().as_json())
 
 
 def _add_page(app: FastAPI, service: Service) -> None:
-    async def streamed(document: Document, field: str) -> Response:
+    def streamed(check: Check, unread: list[str]) -> Response:
         """JSON Lines: the page's results with no verdicts, and then each verdict."""
-        sentences, model = await service.sentences(document.blocks, field), service.current.model
+        report, model = check.report(), check.checker.verifier
         skipped = model.retriever.index.facts.get("skipped", []) if model.retriever.index else []
-        remarks = document.remarks + skipped
+        remarks = unread + skipped
         if service.current.is_stale:
             remarks.append("The documents have changed and cannot be read, so their earlier state was used.")
 
         async def lines() -> AsyncIterator[str]:
-            results = results_html(article_text(document.blocks), sentences, remarks, model.task)
-            yield json.dumps({"results": results, "claims": len(to_check(sentences))}) + "\n"
+            yield json.dumps({"results": results_html(report, remarks), "claims": len(report.statements)}) + "\n"
             try:
-                async with aclosing(service.checked(sentences)) as claims:
+                async with aclosing(service.checked(check)) as claims:
                     async for claim in claims:
-                        yield json.dumps({"rank": claim["rank"], **claim_html(claim, model.task)}) + "\n"
+                        yield json.dumps({"rank": claim.rank, **claim_html(claim, model.task)}) + "\n"
             except Exception as error:
                 yield json.dumps({"error": str(_failure(error))}) + "\n"
 
@@ -104,11 +102,12 @@ def _add_page(app: FastAPI, service: Service) -> None:
 
     @app.post("/page/text", include_in_schema=False)
     async def text(body: CheckRequest) -> Response:
-        return await streamed(Document([Block(body.checked_text())]), "text")
+        return streamed(await service.plan(body.text, "text", body.sources, body.question), [])
 
     @app.post(DOCUMENT, include_in_schema=False)
     async def document(request: Request, kind: str) -> Response:
-        return await streamed(await asyncio.to_thread(uploaded_document, await request.body(), kind), "document")
+        read = await asyncio.to_thread(uploaded_document, await request.body(), kind)
+        return streamed(await service.plan(read.blocks, "document"), read.remarks)
 
 
 def make_app(service: Service) -> FastAPI:

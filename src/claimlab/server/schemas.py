@@ -1,10 +1,12 @@
 """The bodies of requests and answers, as the OpenAPI description gives them."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from claimlab.data.claims import text_fault
 from claimlab.model.model import claims_of
-from claimlab.records import Basis, Claims
+from claimlab.records import Basis, Claims, Span
 from claimlab.server import limits
 from claimlab.server.limits import Refusal, refuse_past
 
@@ -40,11 +42,11 @@ class PredictRequest(BaseModel):
 
 class CheckRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    text: str = Field(description=f"An article of up to {limits.ARTICLE_CHARACTERS} characters.")
-
-    def checked_text(self) -> str:
-        _check_unicode(self.text, "text")
-        return self.text
+    text: str = Field(description=f"An article or an answer of up to {limits.ARTICLE_CHARACTERS} characters.")
+    sources: list[Any] | str | None = Field(
+        default=None, description="Strings, records, or objects with a text and a name. Unset, the archive is searched."
+    )
+    question: str | None = Field(default=None, description="The question that the text answers.")
 
 
 class Cited(BaseModel):
@@ -83,13 +85,24 @@ class SentenceRow(Grounds):
     label: str | None
     confidence: float | None
     basis: Basis | None
+    preceding: str = Field(description="What it was read after.")
+    reason: str = Field(description="Why it is not checked, or why nothing was read for it.")
+    support: float | None
+    spans: list[Span]
+    cites: list[int]
+    miscited: bool = Field(description="Whether only a source that it does not cite supports it.")
 
 
 class Verdicts(BaseModel):
     verdicts: list[VerdictRow]
 
 
-class Sentences(BaseModel):
+class CheckReport(BaseModel):
+    id: str | None
+    label: str | None = Field(description="That of its worst statement. Null where it states nothing.")
+    support: float = Field(description="The probability that all of it is supported.")
+    faithfulness: float | None = Field(description="The share of its statements that are supported.")
+    spans: list[Span] = Field(description="The words that are not supported.")
     sentences: list[SentenceRow]
 
 

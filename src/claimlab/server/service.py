@@ -7,11 +7,14 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from claimlab.checking.check import Check, Checker
+from claimlab.checking.report import Sentence
 from claimlab.documents.blocks import Block, Unreadable
 from claimlab.documents.reading import DOCUMENTS, Document, read_document
-from claimlab.model.article import Sentence, article_sentences, article_text, check_models, to_check, verdict_fields
-from claimlab.model.model import Model, claims_of
+from claimlab.evidence.sources import BadSources
+from claimlab.model.model import Model
 from claimlab.records import ClaimlabError, Claims, Verdict
 from claimlab.server import limits
 from claimlab.server.batching import Batcher
@@ -57,26 +60,30 @@ class Service:
         async with aclosing(self._verdicts(model, claims)) as verdicts:
             return [verdict async for verdict in verdicts]
 
-    async def sentences(self, blocks: Sequence[Block], field: str) -> list[Sentence]:
-        """With no verdicts yet."""
-        refuse_past(limits.ARTICLE_CHARACTERS, len(text := article_text(blocks)), "characters", field)
+    async def plan(
+        self, content: str | Sequence[Block], field: str, sources: Any = None, question: str | None = None
+    ) -> Check:
+        """A check with no verdicts yet."""
+        text = content if isinstance(content, str) else "\n\n".join(block.text for block in content)
+        refuse_past(limits.ARTICLE_CHARACTERS, len(text), "characters", field)
         if not text.strip():
             raise Refusal(422, "there is no text in it.", field)
         try:
-            check_models(self.worthy, self.current.model)
-            sentences = await asyncio.to_thread(article_sentences, blocks, self.worthy, self.language, self.threshold)
+            checker = Checker(self.current.model, self.worthy, self.threshold, self.language)
+            check = await asyncio.to_thread(Check, checker, content, sources, question)
+        except BadSources as error:
+            raise Refusal(422, str(error), "sources") from None
         except ClaimlabError as error:
             raise Refusal(422, str(error), field) from None
-        claims = to_check(sentences)
+        claims = check.report().statements
         refuse_past(limits.ARTICLE_CLAIMS, len(claims), "claims", field)
-        longest = max((len(one["claim"]) for one in claims), default=0)
+        longest = max((len(one.claim) for one in claims), default=0)
         refuse_past(limits.CLAIM_CHARACTERS, longest, "characters in one sentence", field)
-        return sentences
+        return check
 
-    async def checked(self, sentences: Sequence[Sentence]) -> AsyncGenerator[Sentence, None]:
-        """Fills in each claim's verdict, and yields it."""
-        model, claims = self.current.model, to_check(sentences)
-        async with aclosing(self._verdicts(model, claims_of([one["claim"] for one in claims], None))) as verdicts:
-            for claim in claims:
-                claim |= verdict_fields(await anext(verdicts), model)
-                yield claim
+    async def checked(self, check: Check) -> AsyncGenerator[Sentence, None]:
+        """Each sentence as its verdict comes. One whose citation was in doubt comes a second time."""
+        while len(claims := check.next_claims()):
+            async with aclosing(self._verdicts(check.checker.verifier, claims)) as verdicts:
+                async for verdict in verdicts:
+                    yield check.take(verdict)
