@@ -46,6 +46,8 @@ def test_an_amount_is_also_given_the_claims_way(evidence, claim, expected):
         ("2 hours", "2 hours"),
         ("2 hours", "3 hours"),
         ("3.2 %", "3.2%"),
+        ("3.60 million", "3.60 million"),
+        ("5.00 kg", "5 kg"),
         ("three cats", "4 dogs"),
         ("one of them", "1 of them"),
         ("60-120 minutes", "2 hours"),

@@ -38,7 +38,8 @@ _ONLY_ONE = re.compile(
     rf"\b(?:directed|founded|created|composed|designed|written) by ({NAME})(?=$| and (?![A-Z])| in | for )"
 )
 _UNIQUE = re.compile(
-    r"\b(?:first|only|last|most|capital|\w{3,}est|won|winner|the (?:\w+ ){1,2}of|married|record|by|sole|lead|title|as)\b"
+    r"\b(?:first|only|last|most|capital|\w{3,}est|won|winner|the (?:\w+ ){1,2}of|"
+    r"married|record|by|sole|lead|title|as)\b"
 )
 _AUXILIARY = re.compile(r"\b(?:is|are|was|were|will|can|(?:has|have|had)(?= been))\b(?! (?:also|still|one of|both))")
 _IS_MEASURED = re.compile(r"(?= (?:of \W?\d|was|were|is|rose|fell|grew|increased|decreased|declined|reached|for the))")

@@ -218,4 +218,5 @@ def restated(evidence: str, claim: str) -> str:
 
 
 def _plain(amount: str) -> str:
-    return re.sub(r"[ -]|s$", "", amount.lower())
+    """Without spaces, hyphens, a plural or zeros after the point, none of which is worth restating."""
+    return re.sub(r"[ -]|s$|\.0+\b", "", re.sub(r"(\.\d+?)0+\b", r"\1", amount.lower()))
