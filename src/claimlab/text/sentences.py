@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from icu4py.breakers import SentenceBreaker
 
-from claimlab.text.abbreviations import ABBREVIATIONS, BEFORE_A_NUMBER, NEVER_LAST, SENTENCE_OPENERS
+from claimlab.text import abbreviations as words
 
 LONGEST_SENTENCE = 4000
 # A line this near the paragraph's width, once the next word is added, was full.
@@ -19,19 +19,52 @@ _PIECE = re.compile(rf"\S.{{0,{LONGEST_SENTENCE - 1}}}(?<=\S)(?=\s|\Z)|\S{{1,{LO
 _PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*+\n?)+", re.MULTILINE)
 _ENDED = re.compile(r"""[.!?؟。！？।]["'”’»)\]]{0,3}$""")
 # A bullet, a numbered item, a heading or a speaker.
-_OPENS_BLOCK = re.compile(r"[-*•–]\s|#|\d{1,2}[.)]\s|[A-Z][\w.]{0,20}(?: [A-Z][\w.]{0,20}){0,2}:\s")
-_FOOTNOTES = re.compile(r"(?<=[.!?])(?:\[[\d, –-]{1,200}+\])++")
+_OPENS_BLOCK = re.compile(r"[-*•–◦▪‣]\s|#|\d{1,2}[.)]\s|[A-Z][\w.]{0,20}(?: [A-Z][\w.]{0,20}){0,2}:\s")
+_FOOTNOTES = re.compile(r"(?<=[.!?])(?:\[[\d, –-]{1,200}+\]|[⁰¹²³⁴-⁹*†‡])++")
 _LIST_NUMBER = re.compile(r"^([^\S\n]{0,9}\d{1,3})\.(?= \S)", re.MULTILINE)
-_WORD_AND_STOP = re.compile(r"(?<![\w.'’])((?:[^\W\d]{1,12}+\.){1,6})(?=\s{0,9}+(\w{0,12}))")
+_WORD_AND_STOP = re.compile(r"(?<![\w.'’])((?:[^\W\d]{1,12}+\.){1,6})(?=[^\S\n]{0,9}+(\w{0,12}))")
+_NUMBER_AND_STOP = re.compile(r"(?<![\w.,])(\w{1,9}+ )?(\d{1,3})\.(?= {1,3}(\w{1,14}))")
+# As in "Yahoo! shares" and in: "Why?" she asked.
+_MARK_WITHIN = re.compile(r"""[!?](?=["'”’»)]{0,2} [a-z]{2,20}+\b)""")
+_GAP = re.compile(r"(?<=\S)\s++")
+# A sentence, up to a word that may be an abbreviation, whose "that" still waits for its verb.
+_OPEN_CLAUSE = re.compile(r"\b(?:that|whether|dass|dat|que|denie[sd]) ((?:[\w'’&-]+,? ){0,5})[A-Z]\w{0,6}[.!]\s*$")
+_VERB = re.compile(r"\b(?:[a-z]+(?:ed|[^s']s)|are|were|had|have|did|will|can|won|lost|left|met|beat|ran|went|saw)\b")
+_LOOKED_BACK = 200
 
 
-def _continues(line: str, following: str, width: int | None) -> bool:
+def denies(text: str) -> bool:
+    return any(word in words.DENIALS or word[-3:] in ("n't", "n’t") for word in re.findall(r"[\w'’]+", text.lower()))
+
+
+def is_ended(line: str) -> bool:
+    return bool(_ENDED.search(line[-4:]))
+
+
+def _first_word(text: str) -> str:
+    return re.split(r"\W", text[:20], maxsplit=1)[0]
+
+
+def _may_go_on(line: str, following: str) -> bool:
+    return (
+        not is_ended(line)
+        and not _OPENS_BLOCK.match(following)
+        and _first_word(following) not in words.SENTENCE_OPENERS
+    )
+
+
+def _continues(line: str, following: str, width: int | None, reaches_a_stop: bool) -> bool:
     """Whether the break between two lines is only a wrap. `width` is that of a paragraph which looks wrapped."""
     if _OPENS_BLOCK.match(following) or line.startswith("#"):
         return False
-    if line.endswith(",") or line.rsplit(maxsplit=1)[-1] in NEVER_LAST:
+    last = line.rsplit(maxsplit=1)[-1]
+    if line.endswith(",") or last in words.NEVER_LAST or (last[-1] == "." and last[:-1].lower() in words.TITLES):
         return True
-    if following[0].islower() and not _ENDED.search(line[-4:]):
+    if _parts_words_from_denial(line, following):
+        return True
+    if following[0].islower() and not is_ended(line):
+        return True
+    if reaches_a_stop and denies(line[-_LOOKED_BACK:]) and (line.endswith(":") or _may_go_on(line, following)):
         return True
     return (
         width is not None
@@ -39,46 +72,101 @@ def _continues(line: str, following: str, width: int | None) -> bool:
     )
 
 
+def _stops_ahead(lines: list[str]) -> list[bool]:
+    """For each line, whether a sentence ends in it or below it, before a list or a speaker begins."""
+    found, stops = False, []
+    for line in reversed(lines):
+        found = found or is_ended(line) or ". " in line
+        stops.append(found)
+        found = found and not _OPENS_BLOCK.match(line)
+    return stops[::-1]
+
+
+def joined_lines(text: str) -> str:
+    """A paragraph with line breaks set by hand, without those that stand within a sentence."""
+    lines = [line for line in (" ".join(line.split()) for line in text.split("\n")) if line]
+    breaks = [
+        " " if _continues(line, following, None, stop) or (stop and _may_go_on(line, following)) else "\n"
+        for (line, following), stop in zip(pairwise(lines), _stops_ahead(lines)[1:], strict=True)
+    ]
+    return "".join(line + end for line, end in zip(lines, [*breaks, ""], strict=False))
+
+
 def _unwrapped(paragraph: re.Match[str]) -> str:
     raw = paragraph[0].removesuffix("\n").split("\n")
     lines = [line.strip() for line in raw]
     width = max(len(line.encode(errors="replace")) for line in lines)
-    is_prose = bool(_ENDED.search(lines[-1][-4:])) or any(line[0].islower() for line in lines[1:])
+    is_prose = is_ended(lines[-1]) or any(line[0].islower() for line in lines[1:])
     wrap = width if is_prose and width >= NARROWEST_WRAP else None
-    breaks = [" " if _continues(line, following, wrap) else "\n" for line, following in pairwise(lines)]
+    breaks = [
+        " " if _continues(line, following, wrap, stop) else "\n"
+        for (line, following), stop in zip(pairwise(lines), _stops_ahead(lines)[1:], strict=True)
+    ]
     return "".join(line + end for line, end in zip(raw, [*breaks, "\n" * paragraph[0].endswith("\n")], strict=True))
 
 
-def _without_abbreviations(text: str, language: str) -> str:
-    known = ABBREVIATIONS["en"] | ABBREVIATIONS.get(language[:2].lower(), frozenset())
+def _without_page_breaks(text: str) -> str:
+    def as_one_break(gap: re.Match[str]) -> str:
+        if "\f" not in gap[0]:
+            return gap[0]
+        line, following = text[max(gap.start() - 4, 0) : gap.start()], text[gap.end() : gap.end() + 40]
+        return (" " if _may_go_on(line, following) else "\n").ljust(len(gap[0]))
 
-    def masked(match: re.Match[str]) -> str:
+    return _GAP.sub(as_one_break, text) if "\f" in text else text
+
+
+def _without_abbreviations(text: str, language: str) -> str:
+    titles = words.TITLES | words.TITLES_BY_LANGUAGE.get(language, frozenset())
+
+    def masked_word(match: re.Match[str]) -> str:
         word, following = match[1][:-1], match[2]
-        is_initials = "." in word or (len(word) == 1 and word.isupper())
+        is_initials = ("." in word or (len(word) == 1 and word.isupper())) and max(map(len, word.split("."))) < 3
+        has_no_vowel = bool(re.fullmatch(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,4}", word))
+        may_end = is_initials or has_no_vowel or word.lower() in words.MAY_END or word == "ms"
         goes_on = (
-            word.lower() in known
-            or (word.lower() in BEFORE_A_NUMBER and following[:1].isdigit())
-            or (is_initials and all(len(part) < 3 for part in word.split(".")) and following not in SENTENCE_OPENERS)
+            (word.lower() in titles and word != "ms")
+            or (word.lower() in words.BEFORE_A_NUMBER and following[:1].isdigit())
+            or (may_end and following not in words.SENTENCE_OPENERS)
+            # The first half of "z. B." or "d. h."
+            or (len(word) == len(following) == 1 and text[match.end(2) : match.end(2) + 1] == ".")
         )
         return f"{word}," if goes_on else match[1]
 
-    return _WORD_AND_STOP.sub(masked, text)
+    def masked_ordinal(match: re.Match[str]) -> str:
+        before, following = (match[1] or "").strip().lower(), match[3]
+        may_be_one = language in words.ORDINALS_WITH_A_STOP or before in words.BEFORE_AN_ORDINAL
+        goes_on = following in words.MONTHS_AFTER_AN_ORDINAL or (may_be_one and following not in words.SENTENCE_OPENERS)
+        return f"{match[0][:-1]}," if goes_on else match[0]
+
+    return _NUMBER_AND_STOP.sub(masked_ordinal, _WORD_AND_STOP.sub(masked_word, text))
+
+
+def _parts_words_from_denial(sentence: str, following: str) -> bool:
+    """As after "It is false that Xyz.", where Xyz is an abbreviation that no list has."""
+    clause = _OPEN_CLAUSE.search(sentence[-_LOOKED_BACK:])
+    return (
+        clause is not None
+        and "\n" not in clause[0]
+        and not _VERB.search(clause[1])
+        and _first_word(following) not in words.SENTENCE_OPENERS
+        and denies(sentence[-_LOOKED_BACK:])
+    )
 
 
 def _cuts(text: str, language: str) -> Iterator[int]:
     shown = re.sub("[\0\r\ud800-\udfff]", " ", text)
-    shown = _PARAGRAPH.sub(_unwrapped, shown)
+    shown = _PARAGRAPH.sub(_unwrapped, _without_page_breaks(shown))
     shown = _FOOTNOTES.sub(lambda marks: ")" * len(marks[0]), shown)
-    shown = _without_abbreviations(_LIST_NUMBER.sub(r"\1)", shown), language)
-    if shown.islower():
-        # ICU takes a full stop before a small letter for an abbreviation.
-        shown = re.sub(r"(?<=\. )[a-z]", "X", shown)
+    shown = _without_abbreviations(_LIST_NUMBER.sub(r"\1)", shown), language[:2].lower())
+    # ICU takes a full stop before a small letter for an abbreviation, and any other mark for an end.
+    shown = re.sub(r"(?<=\. )[a-z]", "X", shown) if shown.islower() else _MARK_WITHIN.sub(",", shown)
     position = 0
     yield position
     # Lengths, since ICU's own offsets count UTF-16 units.
     for sentence in SentenceBreaker(shown, language):
         position += len(sentence)
-        yield position
+        if position == len(shown) or not _parts_words_from_denial(sentence, shown[position : position + 20]):
+            yield position
 
 
 def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
