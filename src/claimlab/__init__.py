@@ -3,8 +3,12 @@
 from importlib import import_module
 from typing import Any
 
+from claimlab import telemetry
 from claimlab.api import check, load, train
 from claimlab.records import ClaimlabError, Claims, Scores, Span, Task, Verdict
+
+# Before any of those libraries starts: the imports above bring in none of them.
+telemetry.turn_off()
 
 # Imported on first use, since some bring in torch.
 _LAZY = {
