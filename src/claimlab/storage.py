@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -87,11 +88,39 @@ def scratch_beside(path: Path) -> Iterator[Path]:
             lock.unlink()
 
 
+def _mode(path: Path) -> int:
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def _new_folder_mode(free: Path) -> int:
+    """What the umask gives a folder here. It is tried out, since reading the umask changes it for every thread."""
+    free.mkdir()
+    mode = _mode(free)
+    free.rmdir()
+    return mode
+
+
+def _set_modes(top: Path, folder_mode: int) -> None:
+    """safetensors, tantivy and others write through temporary files, which only their owner can read."""
+    for path in (top, *top.rglob("*")):
+        # A linked file's mode is also that of its other names, and `link_file` has seen to it.
+        if path.is_symlink() or (path.is_file() and path.stat().st_nlink > 1):
+            continue
+        if _mode(path) != (wanted := folder_mode if path.is_dir() else folder_mode & 0o666):
+            with suppress(PermissionError):  # Some mounted drives have fixed modes.
+                path.chmod(wanted)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, for a file or a folder, that becomes `path` only if the block finishes."""
+    """Yield a scratch path, for a file or a folder, that becomes `path` only if the block finishes.
+
+    All of it then has the modes that the umask gives, whichever library wrote it.
+    """
     with scratch_beside(path) as scratch:
+        folder_mode = _new_folder_mode(scratch)
         yield scratch
+        _set_modes(scratch, folder_mode)
         if scratch.is_dir() and path.is_dir():
             shutil.rmtree(path)
         scratch.replace(path)
@@ -121,15 +150,24 @@ def read_json(path: Path) -> Any:
 
 
 def link_file(source: Path | str, target: Path | str) -> None:
-    """Hard-link a file, or copy it where the file system cannot."""
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)
+    """Hard-link a file. It is copied where the file system cannot, or where its mode is not that of a new file."""
+    source, target = Path(source), Path(target)
+    target.unlink(missing_ok=True)
+    target.touch()
+    if _mode(source) == _mode(target):
+        target.unlink()
+        with suppress(OSError):
+            os.link(source, target)
+            return
+    shutil.copyfile(source, target)
 
 
 def link_folder(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, copy_function=link_file, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+    """Hidden files are left out. Unlike `copytree`, it gives no folder its source's mode."""
+    paths = [path for path in source.iterdir() if not path.name.startswith(".")]
+    target.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        (link_folder if path.is_dir() else link_file)(path, target / path.name)
 
 
 def share_copies(folder: Path, store: Path) -> None:
