@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    model_validator,
 )
 
 from claimlab.records import ClaimlabError
@@ -63,10 +64,35 @@ class UnknownKey(ValueError):
     """Raised by settings that allow further keys only at times."""
 
 
+def _is_switched_off(value: Any) -> bool:
+    return isinstance(value, Mapping) and value.get("_target_", "") is None
+
+
+def _without_switched_off(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_switched_off(one) for key, one in value.items() if not _is_switched_off(one)}
+    if isinstance(value, list):
+        return [_without_switched_off(one) for one in value if not _is_switched_off(one)]
+    return value
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_targets_go(cls, values: Any) -> Any:
+        """`_target_=null` takes a part away with its arguments, so that a sweep can try a run without it."""
+        if not isinstance(values, Mapping):
+            return values
+        if _is_switched_off(values) and cls.model_config.get("extra") == "allow":
+            values = {key: value for key, value in values.items() if key in cls.model_fields}
+        # A section such as `optimizer` stays when its target goes, and sees to its own keys.
+        sections = {key for key, field in cls.model_fields.items() if isinstance(field.default, Settings)}
+        parts = _without_switched_off({key: value for key, value in values.items() if key not in sections})
+        return {key: value for key, value in values.items() if key in sections} | parts
 
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
