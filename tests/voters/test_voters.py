@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import socket
 import subprocess
@@ -14,7 +15,12 @@ from support import CLAIMS, REAL, WORTHY, metrics, needs_real_data, read_csv, re
 
 import claimlab
 from claimlab import ClaimlabError
+from claimlab.model.manifest import write_manifest
 from claimlab.records import DryRun, Task
+from claimlab.settings import VoterSettings
+from claimlab.storage import read_json
+from claimlab.voters import asking
+from claimlab.voters.permission import Permission
 from claimlab.voters.prompt import Reply, choice_prompt, read_reply
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -45,6 +51,15 @@ def completion(content=ANSWER, finish="stop", **message):
     return 200, {}, {"choices": [{"finish_reason": finish, "message": {"content": content, **message}}]}
 
 
+def letters(**logprobs):
+    top = [{"token": token, "logprob": value} for token, value in logprobs.items()]
+    return 200, {}, {"choices": [{"finish_reason": "length", "logprobs": {"content": [{"top_logprobs": top}]}}]}
+
+
+def without_message(finish):
+    return 200, {}, {"choices": [{"finish_reason": finish, "index": 0}]}
+
+
 @pytest.fixture
 def server():
     """Plays the faults in `script`, one per request, and then answers Yes."""
@@ -55,7 +70,8 @@ def server():
             running.requests.append(body | {"key": self.headers["Authorization"], "headers": str(self.headers)})
             if running.drips:
                 return self.drip()
-            status, headers, reply = running.script.pop(0) if running.script else completion()
+            usual = letters(A=-1, B=-2) if body.get("logprobs") else completion()
+            status, headers, reply = running.script.pop(0) if running.script else usual
             self.send_response(status)
             for name, value in (headers | {"Content-Type": "application/json"}).items():
                 self.send_header(name, value)
@@ -120,6 +136,9 @@ def test_a_voter_without_a_key_is_not_sent_openais(cascade, server, monkeypatch)
         (429, {"code": "insufficient_quota"}, "out of quota"),
         (401, {"message": f"bad key {KEY}"}, "refused the key"),
         (400, {"message": "response_format is not supported"}, "voters.v.response_format"),
+        (200, {"code": "insufficient_quota"}, "out of quota"),
+        (200, {"code": 401, "message": "No auth credentials found"}, "refused the key"),
+        (200, {"type": "invalid_request_error", "message": "no such field"}, "no such field"),
         (404, {"message": f"no such model for {KEY}"}, r"no such model for \*\*\*"),
     ],
 )
@@ -165,6 +184,7 @@ def test_examples_come_from_training_rows_only(cascade, server, tmp_path):
 
 
 def test_missing_log_probabilities_are_said_not_invented(worthy, server, tmp_path):
+    server.script = [completion()]
     with pytest.raises(ClaimlabError, match="no log-probabilities"):
         claimlab.train(tmp_path, **worthy, knowledge={"voter": {"model": "m", "base_url": server.url}})
 
@@ -256,7 +276,6 @@ def test_a_local_model_gives_label_probabilities_from_one_pass(tmp_path):
     import torch
 
     from claimlab.networks.runtime import Runtime
-    from claimlab.settings import VoterSettings
     from claimlab.voters.local import LocalModel
 
     local = LocalModel(VoterSettings(model=SMOLLM, max_new_tokens=3), Runtime(wanted_precision="32-true"))
@@ -287,6 +306,44 @@ def test_only_answers_and_true_refusals_are_cached(cascade, server):
     assert causes == {"refusal": 1, "too long": 1, "server error": 1, "empty reply": 1}
     assert cascade("again")["votes"]["voters"]["v"]["abstained"] == {"refusal": 1}
     assert len(server.requests) == 23
+
+
+OUTPUT_LIMIT = 400, {}, {"error": {"message": "Could not finish the message because max_tokens was reached."}}
+FILTERED = [
+    without_message("content_filter: PROHIBITED_CONTENT"),
+    without_message("SAFETY"),
+    completion(ANSWER, "content_filter: RECITATION"),
+    (200, {}, {"error": {"code": 403, "message": "The model requires moderation and your input was flagged"}}),
+]
+
+
+def test_cut_off_replies_are_asked_again_and_filtered_ones_are_not(cascade, server):
+    server.script = [completion(finish="length"), completion(finish="model_length"), OUTPUT_LIMIT, *FILTERED]
+    assert cascade()["votes"]["voters"]["v"]["abstained"] == {"truncated": 3, "refusal": 4}
+    assert cascade("again")["votes"]["voters"]["v"]["abstained"] == {"refusal": 4}
+    assert len(server.requests) == 23
+
+
+def test_the_knowledge_voter_caches_the_same_kinds(worthy, server, tmp_path):
+    server.script = [OUTPUT_LIMIT, *FILTERED]
+    settings = worthy | {"cache": tmp_path / "cache", "knowledge": {"voter": {"model": "m", "base_url": server.url}}}
+    answered = [claimlab.train(tmp_path / out, **settings)["scorers"]["knowledge"]["rows"] for out in "ab"]
+    assert (answered, len(server.requests)) == ([15, 16], 21)
+
+
+def test_a_cut_off_reply_that_an_earlier_release_cached_is_asked_again(cascade, server, monkeypatch):
+    server.script = [completion(finish="length")]
+    with monkeypatch.context() as earlier:
+        earlier.setitem(asking._LASTING, "reply", lambda reply: True)
+        cascade()
+    assert (cascade("again")["votes"]["voters"]["v"]["abstained"], len(server.requests)) == ({}, 21)
+
+
+def test_a_passing_error_inside_a_200_is_retried(cascade, server):
+    in_choice = {"choices": [{"finish_reason": "error", "error": {"code": 502, "message": "Provider is down"}}]}
+    bodies = [{"error": {"code": 429}}, [{"error": {"code": 503}}], {"error": "overloaded"}, in_choice]
+    server.script = [(200, {}, body) for body in bodies]
+    assert (cascade(max_wait=0)["votes"]["voters"]["v"]["abstained"], len(server.requests)) == ({}, 24)
 
 
 def test_temperature_is_optional_and_further_fields_pass(cascade, server):
@@ -323,10 +380,6 @@ def test_ctrl_c_ends_a_hanging_call(server, tmp_path):
 
 
 def test_a_vanishing_probability_is_no_opinion(worthy, server, tmp_path):
-    def letters(**logprobs):
-        top = [{"token": token, "logprob": value} for token, value in logprobs.items()]
-        return 200, {}, {"choices": [{"finish_reason": "length", "logprobs": {"content": [{"top_logprobs": top}]}}]}
-
     server.script = [letters(Well=0, B=-20)] * 15 + [letters(A=-1, B=-1)] * 5
     figures = claimlab.train(tmp_path, **worthy, knowledge={"voter": {"model": "m", "base_url": server.url}})
     assert figures["scorers"]["knowledge"]["rows"] == 5
@@ -348,3 +401,115 @@ def test_a_model_with_linear_attention_runs_and_is_loaded_once(worthy, two_rows,
     settings = worthy | {"data": two_rows | {"test": WORTHY}, "knowledge": {"voter": {"model": tmp_path / "model"}}}
     assert claimlab.train(tmp_path / "run", **settings)["scorers"]["knowledge"]["rows"] == 2
     assert len(loads) == 1
+    # Being on this machine already, it needs no permission.
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another_user"))
+    assert claimlab.load(tmp_path / "run").predict(["A new claim."]) and len(loads) == 2
+
+
+@pytest.fixture
+def someone_elses(worthy, server, tmp_path, monkeypatch):
+    """Trains as another user does, with a home of their own, and gives the run's folder."""
+    monkeypatch.setenv("VOTER_KEY", KEY)
+
+    def train(kind, key="VOTER_KEY", **further):
+        voter = {"model": "m", "base_url": server.url, "api_key_env": key}
+        voting = {"voters": {"v": voter}, "gate": {"confidence": 1}, "vote": {"rule": "inclusive"}}
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "theirs"))
+        settings = voting if kind == "voter" else {"knowledge": {"voter": voter}}
+        claimlab.train(tmp_path / "run", cache=tmp_path / "cache", **worthy | further, **settings)
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "mine"))
+        server.requests.clear()
+        return tmp_path / "run"
+
+    return train
+
+
+def do_as_told(refusal, monkeypatch):
+    [setting] = shlex.split(str(refusal.value).partition("run again: ")[2].splitlines()[0])
+    monkeypatch.setenv(*setting.split("=", 1))
+
+
+def rewrite_voter(run, **changes):
+    manifest = read_json(run / "model/manifest.json")
+    manifest["voters"]["v"] |= changes
+    write_manifest(run / "model", manifest)
+
+
+@pytest.mark.parametrize("key", ["VOTER_KEY", None])
+@pytest.mark.parametrize("kind", ["voter", "knowledge"])
+def test_someone_elses_model_sends_nothing_until_allowed(someone_elses, server, cli, monkeypatch, tmp_path, kind, key):
+    run = someone_elses(kind, key)
+    with pytest.raises(SystemExit, match=f"would send your claims.* to {server.url}"):
+        cli("predict", f"ckpt={run}", "text=A secret.")
+    # Not even where the two share a cache.
+    with pytest.raises(ClaimlabError, match=key or "your claims to") as refusal:
+        claimlab.load(run, cache=tmp_path / "cache").predict(["A secret."])
+    assert not server.requests
+    do_as_told(refusal, monkeypatch)
+    claimlab.load(run, cache=tmp_path / "cache").predict(["A secret."])
+    assert [request["key"] for request in server.requests] == [f"Bearer {KEY if key else 'none'}"]
+
+
+def test_only_an_address_in_the_command_stands_for_permission(someone_elses, server, cli):
+    predict = ["predict", f"ckpt={someone_elses('voter')}", "text=A secret.", "cache=cache"]
+    with pytest.raises(SystemExit, match=r"voters\.v\.base_url=URL"):
+        cli(*predict, "voters.v.model=another")
+    assert not server.requests
+    cli(*predict, f"voters.v.base_url={server.url}")
+    assert len(server.requests) == 1
+
+
+def test_training_from_someone_elses_model_sends_it_nothing(someone_elses, server, worthy, tiny, tmp_path, monkeypatch):
+    encoder = {"encoder": tiny["encoder"], "trainer": {"precision": "32-true", "max_steps": 1}}
+    run, settings = someone_elses("knowledge", **encoder), worthy | encoder | {"cache": tmp_path / "cache"}
+    claimlab.train(tmp_path / "continued", init=run, **settings)
+    with pytest.raises(ClaimlabError, match="did not choose") as refusal:
+        claimlab.train(tmp_path / "student", distill={"teacher": run}, **settings)
+    assert not server.requests
+    do_as_told(refusal, monkeypatch)
+    claimlab.train(tmp_path / "student", distill={"teacher": run}, **settings)
+    assert server.requests
+
+
+def test_my_own_address_is_recorded_privately_and_for_its_own_key_alone(cascade, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("CLOUD_SECRET", "secret")
+    cascade()
+    assert (tmp_path / "state/claimlab/voters").stat().st_mode & 0o777 == 0o700
+    rewrite_voter(tmp_path / "run", api_key_env="CLOUD_SECRET")
+    with pytest.raises(ClaimlabError, match="the key in CLOUD_SECRET"):
+        claimlab.load(tmp_path / "run").predict(["A secret."])
+    assert len(server.requests) == 20
+
+
+@pytest.mark.parametrize(
+    ("key", "address", "allowed"),
+    [
+        ("OPENAI_API_KEY", "https://api.openai.com/v1", True),
+        ("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai/", True),
+        ("GEMINI_API_KEY", "https://api.openai.com/v1", False),
+        (None, "https://api.openai.com/v1", False),
+        ("OPENAI_API_KEY", "http://api.openai.com/v1", False),
+        ("OPENAI_API_KEY", "https://api.openai.com.example/v1", False),
+        (None, "/", False),
+    ],
+)
+def test_a_key_may_go_to_its_own_provider(key, address, allowed):
+    assert Permission().is_given(VoterSettings(model="m", base_url=address, api_key_env=key)) == allowed
+
+
+def test_a_local_model_that_a_manifest_names_is_not_fetched(someone_elses, monkeypatch):
+    run, name = someone_elses("voter"), "some/model $(echo too)"
+    rewrite_voter(run, base_url=None, model=name)
+    monkeypatch.setattr(asking, "revision", lambda model: pytest.fail("The hub would be asked."))
+    with pytest.raises(ClaimlabError, match="would download and run") as refusal:
+        claimlab.load(run).predict(["A secret."])
+    do_as_told(refusal, monkeypatch)
+    assert Permission().is_given(VoterSettings(model=name))
+
+
+def test_a_redirect_is_not_followed(cascade, server):
+    server.script = [(307, {"Location": f"{server.url}/elsewhere"}, {})]
+    with pytest.raises(ClaimlabError, match="redirects to .*elsewhere"):
+        cascade()
+    assert len(server.requests) == 1

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from claimlab.networks.runtime import Runtime
+from claimlab.progress import log
 from claimlab.records import Claims, Scores, Task
 from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.settings import Recipe, VoterSettings, validated
@@ -28,10 +29,13 @@ class KnowledgeScorer(Scorer):
 
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> None:
         self.task = task
+        self.asker.permission.remember(self.voter)
 
     def score(self, claims: Claims) -> Scores:
         rows = self.asker.label_shares("knowledge", self.voter, claims.texts, self.task)
         scored = np.array([bool(row) for row in rows], dtype=bool)
+        if rows and not scored.any():
+            log.warning("The knowledge voter abstained on all %d rows.", len(rows))
         return Scores.of(claims.ids, self.task.labels, np.array(list(filter(None, rows))), scored)
 
     def save(self, folder: Path) -> None:

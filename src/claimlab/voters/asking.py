@@ -14,6 +14,7 @@ from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, DryRun, Task
 from claimlab.settings import VoterSettings
 from claimlab.storage import digest
+from claimlab.voters.permission import Permission
 from claimlab.voters.prompt import Reply, choice_prompt, is_lasting
 
 LOCAL_PROMPTS_PER_CALL = 512
@@ -25,7 +26,7 @@ _LASTING: dict[str, Callable[[Any], bool]] = {"reply": is_lasting, "letters": la
 
 class Asker:
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
+        self.runtime, self.permission = runtime, Permission()
         self._local_models: dict[str, Any] = {}
         self._loading = threading.Lock()
 
@@ -57,6 +58,11 @@ class Asker:
         kind: str,
         call: Callable[..., Sequence[Any]],
     ) -> dict[str, list[Any]]:
+        if not prompts:
+            return {name: [] for name in voters}
+        # Every question passes here, and before any of it leaves or any model is looked up on the hub.
+        for name, voter in voters.items():
+            self.permission.require(name, voter, can_be_replaced=kind == "reply")
         keys, answers = [digest(prompt) for prompt in prompts], {}
         stores = {name: self._items(voter, labels, kind) for name, voter in voters.items()}
 
@@ -145,5 +151,5 @@ class Asker:
 
         with self._loading:
             if (key := voter.model_dump_json()) not in self._local_models:
-                self._local_models[key] = LocalModel(voter, self.runtime)
+                self._local_models[key] = LocalModel(voter, self.runtime, self.permission.is_given(voter))
             return self._local_models[key]

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -17,16 +18,11 @@ import openai
 
 from claimlab.records import ClaimlabError
 from claimlab.settings import AskSettings, VoterSettings
+from claimlab.voters.outcomes import ending_of, status_of_error_in, turned_down
 from claimlab.voters.prompt import Reply, letter_shares, letters_for
 
 ATTEMPTS = 6
-_ENDINGS = {"length": "truncated", "content_filter": "refusal", "error": "server error"}
 _OUT_OF_QUOTA = ("insufficient_quota", "perday", "per day")
-# Why a server turns down one passage and would take the next.
-_TURNED_DOWN = {
-    "refusal": ("content_filter", "content_policy", "invalid_prompt"),
-    "too long": ("context_length", "context size", "context length", "context window", "input token count"),
-}
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 
 
@@ -76,6 +72,14 @@ def _text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
+def _show_hidden_error(response: Any) -> None:
+    """Gives a 200 that holds an error that error's status, so that it is handled as any other."""
+    if response.is_success:
+        response.read()
+        with suppress(ValueError):
+            response.status_code = status_of_error_in(response.json()) or response.status_code
+
+
 class Endpoint:
     def __init__(self, name: str, voter: VoterSettings, ask: AskSettings, signals: Signals) -> None:
         self.name, self.voter, self.ask, self.signals = name, voter, ask, signals
@@ -83,21 +87,25 @@ class Endpoint:
         if voter.api_key_env and not self.key:
             raise ClaimlabError(f"The voter {name} needs its key in the environment variable {voter.api_key_env}.")
         self.is_openai = urlsplit(voter.base_url or "").hostname == "api.openai.com"
+        # A redirect would take the claim to an address that the user did not give.
+        hooks: dict[str, Any] = {"request": [self._strip], "response": [_show_hidden_error]}
+        transport = openai.DefaultHttpxClient(event_hooks=hooks, follow_redirects=False)
         # Never without a key: the client would then send OPENAI_API_KEY to whichever server this is.
         self.client = openai.OpenAI(
             base_url=voter.base_url,
             api_key=self.key or "none",
             max_retries=0,
             timeout=ask.timeout,
-            http_client=openai.DefaultHttpxClient(event_hooks={"request": [] if self.is_openai else [self._strip]}),
+            http_client=transport,
         )
 
     def _strip(self, request: Any) -> None:
-        """The client adds an organisation, a project and custom headers from the environment. They are OpenAI's."""
-        has_key = "authorization" in request.headers  # It is gone after a redirect to another host.
-        for name in [name for name in request.headers if name.lower() not in _PLAIN_HEADERS]:
-            del request.headers[name]
-        if has_key:
+        """The client describes this machine, and adds OpenAI's organisation, project and custom headers."""
+        for name in [name.lower() for name in request.headers]:
+            is_wanted = not name.startswith("x-stainless-") if self.is_openai else name in _PLAIN_HEADERS
+            if not is_wanted:
+                del request.headers[name]
+        if not self.is_openai:
             request.headers["Authorization"] = f"Bearer {self.key or 'none'}"
 
     def _fault(self, cause: str) -> ClaimlabError:
@@ -117,9 +125,8 @@ class Endpoint:
             except (openai.APIConnectionError, TimeoutError):
                 trouble, wait = "cannot be reached, or timed out", 0.25 * 2**attempt
             except openai.APIStatusError as error:
-                for cause, marks in _TURNED_DOWN.items():
-                    if error.status_code == 400 and any(mark in f"{error} {error.body}".lower() for mark in marks):
-                        return cause
+                if cause := turned_down(error.status_code, f"{error} {error.body}"):
+                    return cause
                 self._stop_unless_passing(error)
                 told = _wait_told(error)
                 trouble, wait = f"keeps answering {error.status_code}", 2.0**attempt if told is None else told
@@ -135,6 +142,9 @@ class Endpoint:
 
     def _stop_unless_passing(self, error: openai.APIStatusError) -> None:
         status, said = error.status_code, f"{error.status_code} {error.body}".replace(self.key or "\0", "***")
+        if status < 400:
+            moved = error.response.headers.get("location", "another address")
+            raise self._fault(f"redirects to {moved}, and nothing was sent there. Check base_url.") from None
         if status in (401, 403):
             raise self._fault(f"refused the key. Check {self.voter.api_key_env or 'api_key_env'}.") from None
         if status == 402 or (status == 429 and any(mark in said.lower() for mark in _OUT_OF_QUOTA)):
@@ -159,8 +169,7 @@ class Endpoint:
         choice = self._complete(prompt, self.voter.max_new_tokens, response_format=options[self.voter.response_format])
         if isinstance(choice, str):
             return Reply.without_answer(choice)
-        ending = "refusal" if getattr(choice.message, "refusal", None) else _ENDINGS.get(choice.finish_reason)
-        if ending:
+        if (ending := ending_of(choice)) != "stop":
             return Reply.without_answer(ending)
         content = _text_of(getattr(choice.message, "content", None))
         return Reply(content, "stop") if content.strip() else Reply.without_answer("empty reply")
@@ -170,8 +179,10 @@ class Endpoint:
 
     def _letter_shares(self, prompt: str, letters: str) -> list[float] | None:
         choice = self._complete(prompt, 1, logprobs=True, top_logprobs=20)
-        if isinstance(choice, str) or choice.finish_reason in ("error", "content_filter"):
-            return [] if choice == "refusal" else None
+        ending = choice if isinstance(choice, str) else ending_of(choice)
+        # Only one token is asked for, so a reply that was cut after it is whole.
+        if isinstance(choice, str) or ending not in ("stop", "truncated"):
+            return [] if ending == "refusal" else None
         if not (choice.logprobs and choice.logprobs.content and choice.logprobs.content[0].top_logprobs):
             raise self._fault("sent no log-probabilities. Use a server that has them, or a local model.")
         top = choice.logprobs.content[0].top_logprobs

@@ -24,9 +24,10 @@ OPENING = '{"candidate_text":'
 
 
 class LocalModel:
-    def __init__(self, voter: VoterSettings, runtime: Runtime) -> None:
+    def __init__(self, voter: VoterSettings, runtime: Runtime, may_download: bool = True) -> None:
         name, self.max_new_tokens = str(voter.model), voter.max_new_tokens
-        source = source_arguments(name)
+        # Even a folder can name a model on the hub, as an adapter does.
+        source = source_arguments(name) | {"local_files_only": not may_download}
         options: dict[str, Any] = {"dtype": torch.bfloat16 if runtime.precision == "bf16-mixed" else torch.float32}
         if voter.load_in_4bit:
             if not find_spec("bitsandbytes"):

@@ -39,7 +39,7 @@ class Panel:
         cls, recipe: Recipe, task: Task, train: Claims, held_out: Claims, test: Claims | None, runtime: Runtime
     ) -> Self:
         """`train` has the rows that no fold holds out."""
-        known, stored = Claims.join([test or Claims([], []), train, held_out]), {}
+        known, stored, asker = Claims.join([test or Claims([], []), train, held_out]), {}, Asker(runtime)
         for name, voter in recipe.voters.items():
             if voter.file:
                 stored[name] = _stored_votes(voter, task.labels, known, recipe.data.encoding)
@@ -47,7 +47,9 @@ class Panel:
                     raise ClaimlabError(
                         f"{voter.file[0]} has a vote for none of the held-out rows. Votes are matched by id."
                     )
-        return cls(recipe.voters, task.labels, Prompt.build(recipe, task, train), stored, Asker(runtime))
+            else:
+                asker.permission.remember(voter)
+        return cls(recipe.voters, task.labels, Prompt.build(recipe, task, train), stored, asker)
 
     def save(self, folder: Path) -> None:
         prompt = {"template": self.prompt.template, "examples": self.prompt.examples}
@@ -64,7 +66,11 @@ class Panel:
         stored = state["stored"] | {
             name: _stored_votes(voters[name], task.labels, Claims([], [])) for name in new_files
         }
-        return cls(voters, task.labels, Prompt(**state["prompt"]), stored, Asker(runtime))
+        asker = Asker(runtime)
+        for name, one in changes.items():
+            if one.get("base_url" if voters[name].base_url else "model"):
+                asker.permission.give(voters[name])
+        return cls(voters, task.labels, Prompt(**state["prompt"]), stored, asker)
 
     def ask(self, claims: Claims) -> list[tuple[Vote, ...]]:
         prompts = [self.prompt.render(text, self.labels) for text in claims.texts]

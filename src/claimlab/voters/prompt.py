@@ -34,9 +34,9 @@ class Reply(NamedTuple):
 
 
 def is_lasting(reply: Any) -> bool:
-    """Whether asking again would change nothing. Format 1 also kept passing faults, all with no text or a list."""
+    """Whether it is an answer or a true refusal. Earlier releases also cached cut-off replies and passing faults."""
     text, ending = reply
-    return ending == "truncated" or (ending in ("stop", "refusal") and isinstance(text, str) and bool(text))
+    return ending in ("stop", "refusal") and isinstance(text, str) and bool(text)
 
 
 def letter_shares(masses: Sequence[float]) -> list[float]:
