@@ -31,6 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def do_GET(self):
+        self.server.received.append(self.path.encode())
         self._answer({})
 
     def do_PUT(self):
@@ -83,7 +84,8 @@ class WandbServer(ThreadingHTTPServer):
         return {name.removeprefix(start): body for name, body in self.files.items() if name.startswith(start)}
 
     def on_Viewer(self, _):
-        user = {"id": "1", "entity": ENTITY, "username": "user", "email": "", "name": "", "flags": "{}"}
+        user = {"id": "1", "entity": ENTITY, "username": "user", "email": "", "name": ""}
+        user["flags"] = json.dumps({"code_saving_enabled": True})
         return {"viewer": user | {"admin": False, "deletedAt": None, "teams": {"edges": []}, "apiKeys": {"edges": []}}}
 
     on_GetViewer = on_GetDefaultEntity = on_Viewer

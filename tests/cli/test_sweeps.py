@@ -198,8 +198,9 @@ def test_each_trial_is_its_own_wandb_run(tiny_arguments, tmp_path, monkeypatch):
         if config["encoder.max_tokens"] != 500:
             logged = {key: value for record in records(one, "history") for key, value in record["item"].items()}
             assert logged["score"] == metrics(tmp_path / "group" / begun["display_name"])["score"]
-            assert {"encoder/fold0/train_loss", "confusion_matrix_table.nrows", "worst_errors.nrows"} <= set(logged)
-            assert "model" in {artifact["type"] for artifact in records(one, "artifact")}
+            assert {"encoder/fold0/train_loss", "confusion_matrix_table.nrows"} <= set(logged)
+            assert "worst_errors.nrows" not in logged
+            assert "model" not in {artifact["type"] for artifact in records(one, "artifact")}
 
 
 @pytest.mark.parametrize("name", ["grid", "bayes"])

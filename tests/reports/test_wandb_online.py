@@ -25,6 +25,8 @@ def server(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for name in ("HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(tmp_path))
+    # Should the client look for a cloud's metadata service, it finds this server.
+    monkeypatch.setenv("WANDB_X_STATS_COREWEAVE_METADATA_BASE_URL", running.url)
     monkeypatch.setenv("NETRC", str(tmp_path / ".netrc"))
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
@@ -42,14 +44,23 @@ def command(program, *arguments):
     return done
 
 
+def sent_to(server):
+    return b"".join(server.received).decode(errors="ignore")
+
+
+def claims_in(server):
+    sent = sent_to(server)
+    return [row["claim"] for row in read_csv(CLAIMS) if row["claim"] in sent]
+
+
 def archive_text_in(server):
     claims = CLAIMS.read_text()
     sentences = [line.split("\t")[1] for page in read_csv(PAGES) for line in page["lines"].splitlines() if "\t" in line]
-    sent = b"".join(server.received).decode(errors="ignore")
+    sent = sent_to(server)
     return [sentence for sentence in sentences if sentence not in claims and sentence in sent]
 
 
-def test_after_a_login_the_whole_run_arrives_and_the_archive_does_not(server, tiny_arguments):
+def test_texts_and_the_model_arrive_when_asked_for_and_the_archive_does_not(server, tiny_arguments):
     said = command(
         "claimlab",
         "train",
@@ -57,6 +68,8 @@ def test_after_a_login_the_whole_run_arrives_and_the_archive_does_not(server, ti
         "data.train=noisy.tsv",
         "trainer.max_epochs=2",
         f"evidence.archive={PAGES}",
+        "logger.log_texts=true",
+        "logger.log_model=true",
         "out=run",
     )
     [run] = server.runs.values()
@@ -64,6 +77,7 @@ def test_after_a_login_the_whole_run_arrives_and_the_archive_does_not(server, ti
     assert run["summary"]["score"] == metrics("run")["score"]
     assert len([point for point in run["history"] if "encoder/fold0/train_loss" in point]) == 10
     assert run["summary"]["worst_errors"]["nrows"] and run["summary"]["confusion_matrix_table"]["nrows"] == 4
+    assert claims_in(server)
     assert said.stderr.count("W&B is sent") == 1 and "did not take" not in said.stderr
     files = server.artifact_files("model")
     assert "scorers/encoder/fold0/network/model.safetensors" in files
@@ -75,12 +89,35 @@ def test_after_a_login_the_whole_run_arrives_and_the_archive_does_not(server, ti
     assert "[Paris, line 0]" in command("claimlab", "predict", *asked).stdout
 
 
-def test_the_archive_goes_only_when_asked_for_and_claims_can_stay(server):
-    command("claimlab", "train", *LINEAR, *CITED, "logger.log_texts=false")
-    sent = b"".join(server.received).decode(errors="ignore")
-    assert server.runs and not [row for row in read_csv(CLAIMS) if row["claim"] in sent]
-    shutil.rmtree("run")
-    command("claimlab", "train", *LINEAR, *CITED, "logger.log_archive=true")
+def test_after_a_login_only_settings_curves_and_scores_arrive(server, tiny_arguments):
+    """From a checkout with a remote and a diff, for an account that has code saving on."""
+    shutil.copy(ROOT / "train.py", ".")
+    Path("notes.txt").write_text("")
+    commit = ["-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-m", "a"]
+    for words in (
+        ["init"],
+        ["remote", "add", "origin", "private-remote"],
+        ["add", "."],
+        commit,
+    ):
+        subprocess.run(["git", *words], check=True, capture_output=True)
+    Path("notes.txt").write_text("private-diff")
+    rows = (f"private-id-{row['id']}\t{row['claim']}\t{'AB'[int(row['id']) % 2]}\n" for row in read_csv(CLAIMS))
+    Path("noisy.tsv").write_text("id\tclaim\tlabel\n" + "".join(rows))
+    training = [*tiny_arguments, *CITED, "data.train=noisy.tsv", "trainer.max_epochs=1", "out=run"]
+    said = command("python", "train.py", *training)
+    [run] = server.runs.values()
+    assert (run["config"]["trainer.max_epochs"], run["summary"]["score"]) == (1, metrics("run")["score"])
+    assert metrics("run")["score"] < 1 and [point for point in run["history"] if "encoder/fold0/train_loss" in point]
+    assert "no claim, document or model" in said.stderr and not claims_in(server) and not archive_text_in(server)
+    unwanted = ["private-id", "private-diff", "private-remote", "safetensors", "import main", "Held out", "meta-data"]
+    assert [words for words in unwanted if words in sent_to(server)] == [] and "host" not in run
+    files = {name.rpartition("/")[2].partition("_")[0] for name in server.files if not name.startswith("manifest/")}
+    assert files == {"config.yaml", "wandb-summary.json", "confusion"}
+
+
+def test_the_archive_goes_only_when_asked_for(server):
+    command("claimlab", "train", *LINEAR, *CITED, "logger.log_archive=true", "logger.log_model=true")
     assert archive_text_in(server) and "index/meta.json" in server.artifact_files("model")
 
 

@@ -20,8 +20,8 @@ class LoggerSettings(Settings):
     name: str | None = None
     tags: list[str] = []
     mode: Literal["auto", "online", "offline"] = "auto"
-    log_model: bool = True
-    log_texts: bool = True
+    log_model: bool = False
+    log_texts: bool = False
     log_archive: bool = False
 
     @model_validator(mode="after")
@@ -41,6 +41,9 @@ def headline_figures(metrics: dict[str, Any]) -> dict[str, float]:
         "score_high": metrics["interval"][1],
     }
     figures |= {f"f1/{label}": value for label, value in metrics["f1"].items()}
+    figures |= {f"files/{name}": one["score"] for name, one in metrics.get("files", {}).items()}
+    if "difference" in metrics.get("adaptation", {}):
+        figures["gain"] = metrics["adaptation"]["difference"]
     return figures | {f"scorers/{name}": one["score"] for name, one in metrics["scorers"].items()}
 
 

@@ -20,6 +20,19 @@ PROBE_SECONDS = 10
 # The model is waited for apart, so only small records are left by then.
 FINISH_SECONDS = 30
 ARTIFACT = ".wandb-model"
+# What the client gathers unasked, whatever the account's own settings say.
+_NOTHING_GATHERED: dict[str, Any] = {
+    "console": "off",  # Messages quote claims.
+    "save_code": False,  # The checkout's diff may hold documents.
+    "disable_code": True,
+    "disable_git": True,
+    "disable_job_creation": True,
+    "host": "",
+    "x_disable_machine_info": True,
+    "x_disable_meta": True,
+    "x_disable_stats": True,
+    "x_save_requirements": False,
+}
 _announced: set[str] = set()
 
 
@@ -51,7 +64,8 @@ class WandbTracker(Tracker):
     """Uses wandb directly: a second Lightning WandbLogger would join the first trial's run."""
 
     def __init__(self, settings: LoggerSettings, folder: Path, sweep: Path | None, config: dict[str, Any]) -> None:
-        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        # In a Kubernetes pod, the client would otherwise ask the cluster for the name of the image.
+        os.environ.setdefault("WANDB_DOCKER", "unknown")
         os.environ.setdefault("WANDB_SILENT", "true")
         import wandb
 
@@ -68,9 +82,7 @@ class WandbTracker(Tracker):
                 dir=os.environ.get("WANDB_DIR") or sweep or folder,
                 mode=mode,
                 reinit="create_new",
-                # Saving code uploads the checkout's diff, which may hold documents.
-                save_code=False,
-                settings=wandb.Settings(console="off", x_disable_stats=mode != "online", finish_timeout=FINISH_SECONDS),
+                settings=wandb.Settings(**_NOTHING_GATHERED, finish_timeout=FINISH_SECONDS),
             )
 
         try:
@@ -84,19 +96,15 @@ class WandbTracker(Tracker):
         if self.online:
             self._announce()
 
-    @property
-    def _sends_model(self) -> bool:
-        # A model's vocabulary and its prompt's examples are made of the claims' words.
-        return self.settings.log_model and self.settings.log_texts and not self.run.disabled
-
     def _announce(self) -> None:
-        sent = ["the settings, the command line, curves and scores"]
-        if self.settings.log_texts:
-            sent.append("the claims that it gets most wrong (logger.log_texts=false keeps them here)")
-        if self._sends_model:
-            sent.append("the model (logger.log_model=false keeps it here)")
-        archive = "is uploaded too" if self.settings.log_archive else "stays here"
-        notice = f"W&B is sent {'; '.join(sent)}. The text of an archive {archive}."
+        settings = self.settings
+        asked_for = {
+            "the claims that it gets most wrong": settings.log_texts,
+            "the model": settings.log_model,
+            "text from the archive": settings.log_archive,
+        }
+        further = ", and ".join(what for what, is_sent in asked_for.items() if is_sent)
+        notice = f"W&B is sent the settings, curves and scores, and {further or 'no claim, document or model'}."
         if notice not in _announced:
             _announced.add(notice)
             log.info(notice)
@@ -111,19 +119,22 @@ class WandbTracker(Tracker):
     def results(self, run: Run) -> None:
         import wandb
 
-        errors = worst_errors(run.held_out(), self.settings.log_texts, self.settings.log_archive)
         truth, predicted = run.answers()
         matrix = wandb.plot.confusion_matrix(
             y_true=truth.tolist(), preds=predicted.tolist(), class_names=run.metrics["labels"]
         )
-        table = wandb.Table(columns=list(errors.header), data=errors.rows)
+        tables: dict[str, Any] = {"confusion_matrix": matrix}
+        # Without its texts the table would still name rows, and an id can be a title or a tweet's number.
+        if self.settings.log_texts or self.settings.log_archive:
+            errors = worst_errors(run.held_out(), self.settings.log_texts, self.settings.log_archive)
+            tables["worst_errors"] = wandb.Table(columns=list(errors.header), data=errors.rows)
         self.run.log(headline_figures(run.metrics))
         # Tables and the model are artifacts, and the client asks the server about each before it returns.
         if self._has_lost_its_server():
             return
         try:
-            self.run.log({"confusion_matrix": matrix, "worst_errors": table})
-            if self._sends_model:
+            self.run.log(tables)
+            if self.settings.log_model and not self.run.disabled:
                 self._send_model(run)
         except Exception as error:  # The client raises many kinds, and none is worth a finished run.
             log.warning("W&B did not take the run's tables or model (%s). The run's folder has them.", error)
