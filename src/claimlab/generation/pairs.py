@@ -8,11 +8,13 @@ from random import Random
 
 from claimlab.evidence.page import Page
 from claimlab.generation import layouts, prose
-from claimlab.generation.real import real_groups
+from claimlab.generation.real import UNSAID, real_groups
 from claimlab.generation.rows import Group, Row
 from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, ClaimlabError, Claims
 
 SHARES = {SUPPORTS: 0.40, REFUTES: 0.27, NOT_ENOUGH_INFO: 0.33}
+# A sentence that the evidence simply lacks teaches little. It only keeps NOT ENOUGH INFO from falling below this share.
+FEWEST_UNSUPPORTED = 0.27
 
 
 def _made_up_groups(random: Random) -> Iterator[Group]:
@@ -25,6 +27,8 @@ def _made_up_groups(random: Random) -> Iterator[Group]:
 def _balanced(rows: list[Row], so_far: Counter[str], random: Random) -> list[Row]:
     """A row of each label, less one whose label has more than its share, or with one more whose label has less."""
     rows = list({(row.text, row.preceding): row for row in rows}.values())
+    if so_far[NOT_ENOUGH_INFO] > FEWEST_UNSUPPORTED * so_far.total():
+        rows = [row for row in rows if row.kind != UNSAID]
     random.shuffle(rows)
     surplus = {label: so_far[label] - share * so_far.total() for label, share in SHARES.items()}
     kept = list({row.label: row for row in rows}.values())

@@ -16,7 +16,9 @@ from claimlab.generation.speech import framed
 from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Evidence
 
 FEWEST_WORDS, MOST_WORDS = 6, 30
-_EASY_KINDS = {"reworded", "opposite", "other date", "other name", "other subject", "other value"}
+UNSAID = "unsaid"
+_PLAIN_KINDS = {"reworded", UNSAID}
+_EASY_KINDS = _PLAIN_KINDS | {"opposite", "other date", "other name", "other subject", "other value"}
 _RARE_KINDS = {"equal amount", "rounded", "other year and value", "other modifier and value", "speaker"}
 _ONE_OFF_KINDS = ("other date", "other name")
 _MESSY = re.compile(
@@ -65,6 +67,8 @@ def _statements(page: Page, common_words: set[str]) -> list[Statement]:
         is_clean = FEWEST_WORDS <= len(text.split()) <= MOST_WORDS and not _MESSY.search(text) and has_verb(text)
         raw = page.sentences[position][1]
         is_whole = raw.rstrip().endswith(".") and text[:1].isupper() and len(raw.split()) <= MOST_WORDS + 8
+        # An item under a lead-in, such as "Common myths:", may not be meant as it stands.
+        is_whole &= not (page.contexts and page.contexts[position])
         if is_clean and is_whole and (subject or not _POINTS_BACK.match(text)):
             clause = text if subject else as_clause(text, whole, common_words)
             statements.append(Statement(position, clause, subject, *([pronoun, sort] if subject else [])))
@@ -73,6 +77,14 @@ def _statements(page: Page, common_words: set[str]) -> list[Statement]:
 
 def _content(text: str) -> set[str]:
     return {word[:5] for word in re.findall(r"\w{4,}|\d+", text.lower())}
+
+
+def _is_unsaid(clause: str, said: str) -> bool:
+    return len(_content(clause) - _content(said)) >= max(3, len(_content(clause)) * 0.6)
+
+
+def _said(evidence: Sequence[Evidence]) -> str:
+    return " ".join(f"{one.title} {one.text}" for one in evidence)
 
 
 class _Editor:
@@ -138,6 +150,13 @@ class _Editor:
                 rows.append(Row(applied(clause, scopes[0], denial), NOT_ENOUGH_INFO, "negation"))
         return rows
 
+    def _unsaid(self, others: list[Statement], said: str) -> list[Row]:
+        """A neighbouring sentence that the evidence lacks. One with a number is the likeliest to look refuted."""
+        clauses = [shortened(one.clause, self.random) for one in others]
+        clauses = [clause for clause in clauses if _is_unsaid(clause, said)]
+        clauses = [clause for clause in clauses if any(map(str.isdigit, clause))] or clauses
+        return [Row(marked(self.random.choice(clauses)), NOT_ENOUGH_INFO, UNSAID)] if clauses else []
+
     def _with_pronoun(self, statement: Statement, rows: list[Row], others: list[Statement]) -> list[Row]:
         """The subject moves into a preceding sentence, which the evidence may or may not bear out."""
         earlier = [one for one in others if one.subject and len(one.clause.split()) < 18]
@@ -163,12 +182,12 @@ class _Editor:
             return None
         second, unsaid = self.random.sample(short, 2)
         evidence = self._evidence(page, [first, second], [])
-        said = " ".join(f"{one.title} {one.text}" for one in evidence)
+        said = _said(evidence)
         kept, edited, invented = (shortened(one.clause, self.random) for one in (first, second, unsaid))
         options = [(edited, SUPPORTS)]
         if wrong := self._wrong(edited, said):
             options.append((applied(edited, wrong), REFUTES))
-        if len(_content(invented) - _content(said)) >= max(3, len(_content(invented)) * 0.6):
+        if _is_unsaid(invented, said):
             options.append((marked(invented), NOT_ENOUGH_INFO))
         link, order = self.random.choice([", and ", ", and ", "; "]), self.random.choice([1, -1])
         return Group(evidence, [Row(link.join([kept, one][::order]), label, "several facts") for one, label in options])
@@ -210,9 +229,11 @@ class _Editor:
             group = self._reported(page, statement)
         else:
             evidence = self._evidence(page, [statement], others)
-            rows = self._near_misses(statement, " ".join(f"{one.title} {one.text}" for one in evidence))
+            rows = self._near_misses(statement, _said(evidence))
             if statement.pronoun and self.random.random() < 0.3:
                 rows = self._with_pronoun(statement, rows, others)
+            if all(row.label != NOT_ENOUGH_INFO for row in rows) and not rows[0].preceding:
+                rows += self._unsaid(others, _said(evidence))
             group = Group(evidence, rows)
         if group is None or len(group.rows) < 2:
             return None
@@ -224,7 +245,7 @@ class _Editor:
 def _is_easy(group: Group) -> bool:
     """Whether it only shows what an NLI model mostly knows already."""
     kinds = {row.kind for row in group.rows}
-    said = _content(" ".join(f"{one.title} {one.text}" for one in group.evidence))
+    said = _content(_said(group.evidence))
     copies = [row.label for row in group.rows if _content(row.text) <= said]
     return kinds <= _EASY_KINDS or (copies == [SUPPORTS] and not kinds & _RARE_KINDS)
 
@@ -236,6 +257,7 @@ def real_groups(pages: Sequence[Page], random: Random) -> Iterator[Group]:
     sample = " ".join(text for page in shuffled[:300] for _, text in page.sentences[:30])
     common_words = set(re.findall(r"(?<= )[a-z]+(?= )", sample))
     easy: list[Group] = []
+    plainest: list[Group] = []
 
     def of_page(page: Page) -> Iterator[Group]:
         statements = _statements(page, common_words)
@@ -244,7 +266,9 @@ def real_groups(pages: Sequence[Page], random: Random) -> Iterator[Group]:
         for at in random.sample(range(len(statements)), len(statements)):
             near = statements[max(at - 5, 0) : at] + statements[at + 1 : at + 6]
             if group := editor.group(page, statements[at], near):
-                if _is_easy(group) and random.random() < 0.7:
+                if {row.kind for row in group.rows} <= _PLAIN_KINDS:
+                    plainest.append(group)
+                elif _is_easy(group) and random.random() < 0.7:
                     easy.append(group)
                 else:
                     yield group
@@ -255,4 +279,4 @@ def real_groups(pages: Sequence[Page], random: Random) -> Iterator[Group]:
         if group := next(groups, None):
             waiting.append(groups)
             yield group
-    yield from easy
+    yield from easy + plainest
