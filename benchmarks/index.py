@@ -10,6 +10,7 @@ import numpy as np
 import tantivy
 
 from benchmarks.common import DATA, fold_zero, measured, row, timed
+from claimlab.cache import Cache
 from claimlab.evidence.archive import read_pages
 from claimlab.evidence.index import Index
 from claimlab.evidence.retrieval import Retriever
@@ -17,7 +18,7 @@ from claimlab.settings import EvidenceSettings, RankingConstants
 from claimlab.text.terms import analyzer
 
 PAGES_SEARCHED = RankingConstants().pages_searched
-BUILD = "import sys, pathlib, claimlab.evidence.index as i; i.build_index(*map(pathlib.Path, sys.argv[1:]))"
+BUILD = "import sys, pathlib, claimlab.evidence.index as i; i.Index.of(pathlib.Path(sys.argv[1]), i.Cache(sys.argv[2]))"
 
 
 def generate(path, pages):
@@ -35,8 +36,9 @@ def generate(path, pages):
             file.write(json.dumps({"id": title, "text": "", "lines": lines}) + "\n")
 
 
-def search_times(folder, claims):
-    index, bare = Index(folder), tantivy.Index.open(str(folder))
+def search_times(index, claims):
+    [shard] = index.shards
+    bare = tantivy.Index.open(str(shard.folder))
     bare.register_tokenizer("terms", analyzer())
     searcher = bare.searcher()
 
@@ -60,9 +62,8 @@ def search_times(folder, claims):
 row("pages", "index s", "peak GB", "disk GB", "search ms", "times bare tantivy", "whole retrieval ms")
 for pages in (50_000, 487_000):
     with tempfile.TemporaryDirectory() as scratch:
-        archive, folder = Path(scratch) / "pages.jsonl", Path(scratch) / "index"
+        archive, folder = Path(scratch) / "pages.jsonl", Path(scratch) / "cache"
         generate(archive, pages)
-        folder.mkdir()
         cost = measured(sys.executable, "-c", BUILD, archive, folder)
-        disk = sum(path.stat().st_size for path in folder.iterdir()) / 1e9
-        row(pages, *cost, disk, *search_times(folder, fold_zero()[2].texts[:500]))
+        disk = Cache(folder).sizes()["indexes"] / 1e9
+        row(pages, *cost, disk, *search_times(Index.of(archive, Cache(folder)), fold_zero()[2].texts[:500]))

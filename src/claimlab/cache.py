@@ -1,4 +1,4 @@
-"""The score cache: whole folders for fitted scorers and indexes, single items for pair scores and replies."""
+"""The score cache: whole folders for fitted scorers and networks, single items for pair scores and replies."""
 
 import json
 import os
@@ -15,11 +15,12 @@ from platformdirs import user_cache_path
 
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
-from claimlab.storage import atomic, checksums, damaged_files, digest, read_json, remove, write_json
+from claimlab.storage import atomic, checksums, damaged_files, digest, read_json, remove, scratch_beside, write_json
 
 # Raise this whenever the same settings would give other scores.
 CODE_VERSION = 1
 SEAL = ".checksums.json"
+_OWNER_ONLY = 0o700
 _OWN_NAME = re.compile(r"(\.partial-\w+-)?[0-9a-f]{24}(\.lock|\.sqlite(-journal)?)?")
 # SQLite's faults that say nothing against the file itself.
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "PERM", "NOMEM")
@@ -34,32 +35,63 @@ def is_whole(folder: Path) -> bool:
     return bool(expected) and not damaged_files(folder, expected)
 
 
+def sealed(folder: Path, build: Callable[[Path], object]) -> Path:
+    """The folder, built if absent or damaged. Of parallel callers, one builds and the rest wait."""
+    with FileLock(folder.with_suffix(".lock")):
+        if not is_whole(folder):
+            if folder.exists():
+                log.warning("The cache entry %s is damaged. Rebuilding it.", folder)
+            with atomic(folder) as scratch:
+                scratch.mkdir(_OWNER_ONLY)
+                build(scratch)
+                write_json(scratch / SEAL, checksums(scratch))
+            _keep_private(folder)
+    return folder
+
+
+def discard(path: Path) -> None:
+    """Removes it in one step, so that nobody finds half of it. Windows keeps what is open, until a later call."""
+    if path.exists():
+        with suppress(FileNotFoundError, PermissionError), scratch_beside(path) as scratch:
+            path.rename(scratch)
+
+
+def _keep_private(path: Path) -> None:
+    # It may be another user's, or have just been removed.
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & _OWNER_ONLY)
+
+
 class Cache:
+    """Folders keep other users out. Files keep the umask's modes, since saved models are hard links to them."""
+
     def __init__(self, folder: Path | str | None = None) -> None:
         self.folder = Path(folder).expanduser().absolute() if folder else user_cache_path("claimlab")
+        self._is_private = False
+
+    def room(self, kind: str) -> Path:
+        """The folder for one of the KINDS. Where `cache=` also holds the user's own things, their modes are left."""
+        self.folder.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
+        (self.folder / kind).mkdir(_OWNER_ONLY, exist_ok=True)
+        if not self._is_private:
+            self._is_private = True
+            if self.folder == user_cache_path("claimlab"):
+                _keep_private(self.folder)
+            for one in KINDS:
+                entries = self.entries(one)
+                is_shared = len(entries) < len(list((self.folder / one).glob("*"))) or not entries
+                for path in entries if is_shared else [self.folder / one]:
+                    _keep_private(path)
+        return self.folder / kind
 
     def entry(self, kind: str, key: Any, build: Callable[[Path], object]) -> Path:
-        """The folder for `key`, built if absent or damaged. Of parallel callers, one builds and the rest wait."""
-        folder = self.folder / kind / digest(CODE_VERSION, key)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not is_whole(folder):
-                if folder.exists():
-                    log.warning("The cache entry %s is damaged. Rebuilding it.", folder)
-                with atomic(folder) as scratch:
-                    scratch.mkdir()
-                    build(scratch)
-                    write_json(scratch / SEAL, checksums(scratch))
-        return folder
-
-    def has(self, kind: str, key: Any) -> bool:
-        return (self.folder / kind / digest(CODE_VERSION, key)).is_dir()
+        return sealed(self.room(kind) / digest(CODE_VERSION, key), build)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Keeps `clear` away for a whole run, whose later stages need what the earlier ones made."""
         lock = self.unfinished(uuid.uuid4().hex).with_suffix(".lock")
-        lock.parent.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(lock):
                 yield
@@ -68,16 +100,16 @@ class Cache:
 
     def unfinished(self, key: Any) -> Path:
         """Where work towards `key` waits for a killed run to come back."""
-        return self.folder / "unfinished" / digest(CODE_VERSION, key)
+        return self.room("unfinished") / digest(CODE_VERSION, key)
 
     def items(self, source: Any) -> "Items":
-        return Items(self.folder / "items" / f"{digest(CODE_VERSION, source)}.sqlite")
+        return Items(self.room("items") / f"{digest(CODE_VERSION, source)}.sqlite")
 
     def sizes(self) -> dict[str, int]:
         """Bytes by kind, counting hard-linked files once."""
         seen, sizes = set(), dict.fromkeys(KINDS, 0)
         for kind in KINDS:
-            paths = (path for entry in self._entries(kind) for path in (entry, *entry.rglob("*")))
+            paths = (path for entry in self.entries(kind) for path in (entry, *entry.rglob("*")))
             for status in (path.stat() for path in paths if path.is_file()):
                 sizes[kind] += status.st_size * (status.st_ino not in seen)
                 seen.add(status.st_ino)
@@ -91,12 +123,12 @@ class Cache:
                 except Timeout:
                     raise ClaimlabError(f"A run is using {self.folder}. Clear the cache once it ends.") from None
         for kind in KINDS:
-            for entry in self._entries(kind):
+            for entry in self.entries(kind):
                 remove(entry)
             with suppress(OSError):
                 (self.folder / kind).rmdir()
 
-    def _entries(self, kind: str) -> list[Path]:
+    def entries(self, kind: str) -> list[Path]:
         """Only what claimlab named: `cache=` may be a folder that holds the user's own downloads or scores."""
         return [path for path in (self.folder / kind).glob("*") if _OWN_NAME.fullmatch(path.name)]
 
@@ -106,7 +138,7 @@ class Items:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
 
     def _execute(self, statement: str, rows: Sequence[Sequence[str]]) -> list[Any]:
         """Run a statement for each row of values. A damaged file is started afresh."""
@@ -123,6 +155,8 @@ class Items:
             return self._attempt(statement, rows)
 
     def _attempt(self, statement: str, rows: Sequence[Sequence[str]]) -> list[Any]:
+        if not self.path.exists():
+            self.path.touch(0o600)
         with closing(sqlite3.connect(self.path, timeout=600)) as connection, connection:
             connection.text_factory = lambda stored: stored.decode(errors="replace")
             connection.execute("CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, value TEXT, digest TEXT)")

@@ -257,7 +257,9 @@ class Verdict:
         return lines
 
     def as_json(self) -> dict[str, Any]:
-        row = {name: value for name, value in vars(self).items() if name not in ("evidence", "votes", "spans", "reason")}
+        row = {
+            name: value for name, value in vars(self).items() if name not in ("evidence", "votes", "spans", "reason")
+        }
         row["evidence"] = [found.as_json() for found in self.evidence]
         # The deciding sentences come first, so their number says which they are.
         row["decisive"] = sum(found.decisive for found in self.evidence)

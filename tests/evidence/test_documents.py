@@ -110,10 +110,10 @@ def test_unreadable_files_are_named_every_time_and_the_rest_are_indexed(docs, tm
     (docs / "settings.json").write_text('{"theme": "dark"}')
     for _ in range(2):
         caplog.clear()
-        assert Index.of(docs, Cache(tmp_path / "cache")).facts["sentences"] == 1
+        assert Index.of(docs, Cache(tmp_path / "cache")).status.sentences == 1
         for said in (
-            "scan.pdf cannot be read: it has no text",
-            "locked.pdf cannot be read: it needs a password",
+            "Skipped scan.pdf: it has no text",
+            "Skipped locked.pdf: it needs a password",
             "cut.pdf",
             "fake.docx",
             "legacy.txt",

@@ -33,7 +33,7 @@ def shards(tmp_path):
 
 def test_fever_pages_keep_their_ids_and_numbers_and_lose_anchors(shards, tmp_path):
     index = Index.of(shards, Cache(tmp_path / "cache"))
-    assert index.facts == {"pages": 2, "sentences": 3, "empty_pages": 1}
+    assert [one.sentences for one in index.status.documents] == [0, 2, 1]
     for method in ("subject", "bm25"):
         retriever = Retriever(index, EvidenceSettings(method=method))
         found, word = retriever.search(["Amélie: A Tale stars Tautou.", "None is short."])
@@ -58,32 +58,24 @@ def test_plain_texts_are_split_into_sentences(tmp_path):
     assert list(read_pages(tmp_path / "corpus.jsonl")) == [Page("7", "Ek", [(0, "One."), (1, "Two.")])]
 
 
-def test_a_page_given_twice_is_refused(shards):
-    (shards / "wiki-9.jsonl").write_text(json.dumps(FEVER_PAGES[2]))
-    with pytest.raises(ClaimlabError, match="wiki-9.jsonl, line 1: the page 'None' is in the archive twice"):
-        list(read_pages(shards))
+def test_an_archive_of_one_file_is_refused_for_a_bad_row(tmp_path):
+    (tmp_path / "wiki.jsonl").write_text(f"{json.dumps(FEVER_PAGES[2])}\n" * 2)
+    with pytest.raises(ClaimlabError, match="wiki.jsonl, line 2: the page 'None' is in the archive twice"):
+        Index.of(tmp_path / "wiki.jsonl", Cache(tmp_path))
 
 
-def test_tables_that_share_an_id_stay_apart():
-    pages = list(read_pages(CASES / "archives/same-id"))
-    assert [(page.title, page.sentences[0][0]) for page in pages] == [("France", 0), ("Peru", 0)]
-    assert pages[0].id != pages[1].id
+def test_tables_that_share_an_id_stay_apart(tmp_path):
+    index = Index.of(CASES / "archives/same-id", Cache(tmp_path))
+    [(_, france)], [(_, peru)] = index.search("France", 1), index.search("Peru", 1)
+    assert [(page.title, page.sentences[0][0]) for page in (france, peru)] == [("France", 0), ("Peru", 0)]
+    assert peru.id.startswith(f"{france.id} (")
 
 
-def test_files_that_are_not_read_are_named(tmp_path, caplog):
-    (tmp_path / "docs").mkdir()
-    for name in ("a.txt", "b.key", "c.png"):
-        (tmp_path / "docs" / name).write_text("Rome is old.")
-    Index.of(tmp_path / "docs", Cache(tmp_path / "cache"))
-    assert "2 of the 3 files" in caplog.text and "b.key, c.png" in caplog.text
-
-
-def test_an_index_opens_where_it_cannot_take_its_lock(tmp_path):
-    folder = Index.of(PAGES, Cache(tmp_path)).folder
-    # Permissions do not stop root, so the lock's name is made unusable instead.
-    (folder / ".tantivy-meta.lock").unlink(missing_ok=True)
-    (folder / ".tantivy-meta.lock").mkdir()
-    assert Index(folder).search("Seine", 1)[0][1].id == "Paris"
+def test_a_saved_index_is_opened_without_writing_to_it(tmp_path):
+    Index.of(PAGES, Cache(tmp_path)).save(tmp_path / "saved")
+    before = set((tmp_path / "saved").rglob("*"))
+    assert Index.load(tmp_path / "saved").search("Seine", 1)[0][1].id == "Paris"
+    assert set((tmp_path / "saved").rglob("*")) == before
 
 
 def test_the_subject_is_the_longest_titled_prefix():

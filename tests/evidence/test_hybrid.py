@@ -9,7 +9,7 @@ from support import CASES, PAGES, read_jsonl
 import claimlab
 from claimlab.cache import Cache
 from claimlab.data.claims import given_evidence
-from claimlab.evidence import hybrid, library
+from claimlab.evidence import library, vectors
 from claimlab.evidence.hybrid import HybridRetriever
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import LONGEST_READ, passages
@@ -61,7 +61,7 @@ def test_only_what_changed_or_was_left_is_embedded_again(tmp_path, embedded, mon
     docs = shutil.copytree(CHANGED, tmp_path / "docs")
     (docs / "a.txt").write_text(f"Velm has a port called {tmp_path.name}.")
     (docs / "z.txt").write_text(f"Orsk has a mill called {tmp_path.name}.")
-    monkeypatch.setattr(library, "SENTENCES_PER_CHECKPOINT", 1)
+    monkeypatch.setattr(vectors, "SENTENCES_PER_CHECKPOINT", 1)
     run = Network.run
 
     def killed(network, texts, *rest):
@@ -82,7 +82,7 @@ def test_only_what_changed_or_was_left_is_embedded_again(tmp_path, embedded, mon
 
 
 def test_a_large_archive_works_unembedded(tmp_path, embedded, monkeypatch, caplog):
-    monkeypatch.setattr(hybrid, "LARGEST_EMBEDDED", 1000)
+    monkeypatch.setattr(vectors, "LARGEST_EMBEDDED", 1000)
     filler = " ".join(f"Chapter {number} tells of rain on the hills." for number in range(3000))
     (tmp_path / "book.txt").write_text(f"{filler} The port of Velm opened in 1950. {filler}")
     assert best(retriever(tmp_path), "Velm's port opened in 1960.") == "The port of Velm opened in 1950."

@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> None:
     if not report.sentences:
         raise ClaimlabError(f"{options.input} has no text.")
     if output and output.suffix.lower() != ".jsonl":
-        skipped = verifier.retriever.index.facts.get("skipped", []) if verifier.retriever.index else []
+        skipped = verifier.retriever.archive_notes
         write_article(output, options.input.name, report, document.remarks + skipped)
     else:
         with rows_to(output) as file:

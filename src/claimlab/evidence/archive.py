@@ -1,180 +1,139 @@
-"""Pages from an archive: FEVER's CSV or JSON Lines, SciFact's corpus, a table of titled texts, or documents."""
+"""An archive's files as pages."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from claimlab.cache import Cache
-from claimlab.data.columns import Column, MissingColumn, Row, Wanted
+from claimlab.data.columns import MissingColumn, Row
 from claimlab.data.files import kind_of
-from claimlab.data.tables import TABLES, WORKBOOKS, as_text, read_rows
-from claimlab.documents.blocks import Block, Unreadable
-from claimlab.documents.reading import DOCUMENTS, Document, read_document, read_spreadsheet
+from claimlab.data.tables import WORKBOOKS
+from claimlab.documents.blocks import Document, Unreadable
+from claimlab.documents.reading import DOCUMENTS, SPREADSHEETS, read_document
+from claimlab.evidence.listing import KINDS_READ, list_archive, why_not_opened
 from claimlab.evidence.page import Page
 from claimlab.evidence.sections import document_pages
-from claimlab.evidence.titles import unescape
-from claimlab.progress import log
+from claimlab.evidence.status import ArchiveStatus, FileStatus
+from claimlab.evidence.titled_texts import HoldsFigures, TitledTexts, rows_of_texts
 from claimlab.records import ClaimlabError
 from claimlab.settings import FileLayout
-from claimlab.storage import file_digest
-from claimlab.text.sentences import split_sentences
 
 # Raise this whenever the same files would give other pages or sentences.
-READER_VERSION = 3
-COLUMNS = {
-    "id": Column(("id", "doc_id", "page_id", "page", "_id", "title", "name"), True, "Call it id or title."),
-    "title": Column(("title", "name")),
-    "lines": Column(("lines",)),
-    "text": Column(("text", "abstract", "sentences", "body", "content", "contents", "lines"), True, "Call it text."),
-}
-_NUMBERED = re.compile(r"(\d+)(?:\t([^\t]*)|\s*$)")
+READER_VERSION = 4
+BAD_ROWS_NAMED = 20
+_SKIPPED = "Skipped "
+
+# As `read_document`: a file, its encoding, and the sheets to leave out.
+DocumentReader = Callable[[Path, str | None, Collection[str]], Document]
 
 
-def _is_read(path: Path) -> bool:
-    return kind_of(path) in TABLES + DOCUMENTS
-
-
-def _visible_files(folder: Path) -> list[Path]:
-    # Office keeps a ~$ file beside each open document.
-    hidden = (".", "~$")
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(path for path in paths if not any(part.startswith(hidden) for part in path.relative_to(folder).parts))
+def require_archive(archive: Path) -> None:
+    if not archive.exists():
+        raise ClaimlabError(f"The archive {archive} is not there. Check evidence.archive.")
 
 
 def archive_files(archive: Path) -> list[Path]:
-    if not archive.exists():
-        raise ClaimlabError(f"The archive {archive} is not there. Check evidence.archive.")
-    if not archive.is_dir():
-        return [archive]
-    if files := list(filter(_is_read, _visible_files(archive))):
-        return files
-    unread = unread_files_remark(archive) or ""
-    raise ClaimlabError(f"The folder {archive} holds no archive files ({', '.join(TABLES + DOCUMENTS)}). {unread}")
+    require_archive(archive)
+    return [Path(file.path) for file in list_archive(archive).files.values()]
 
 
-def unread_files_remark(archive: Path) -> str | None:
-    files = _visible_files(archive) if archive.is_dir() else []
-    if not (unread := [path.relative_to(archive).as_posix() for path in files if not _is_read(path)]):
-        return None
-    return (
-        f"{len(unread):,} of the {len(files):,} files in {archive} are of a kind that is not read: {', '.join(unread)}."
-    )
+def require_text(archive: Path, status: ArchiveStatus) -> None:
+    """A folder can do without a bad file or row. An archive of one file must be whole."""
+    require_archive(archive)
+    for remark in status.files[0].remarks if archive.is_file() else ():
+        if remark.startswith(_SKIPPED):
+            raise ClaimlabError(f"{archive}, {remark.removeprefix(_SKIPPED)}")
+    if status.sentences:
+        return
+    notes = " ".join(status.notes[:10])
+    if archive.is_dir() and not any(kind_of(Path(one.name)) in KINDS_READ for one in status.files):
+        raise ClaimlabError(f"The folder {archive} holds no archive files ({', '.join(KINDS_READ)}). {notes}")
+    if archive.is_file() and status.skipped:
+        raise Unreadable(f"{archive} cannot be read: {status.skipped[0].skipped}")
+    raise ClaimlabError(f"The archive {archive} has no page with any text. {notes}")
 
 
-def archive_key(archive: Path, encoding: str | None) -> list[Any]:
-    """Changes whenever the archive would give other pages. It also names the files that are passed over."""
-    files = [[path.relative_to(archive).as_posix(), path.name, file_digest(path)] for path in archive_files(archive)]
-    if unread := unread_files_remark(archive):
-        log.warning("%s", unread)
-    return [files, encoding, READER_VERSION]
+@dataclass
+class FileReader:
+    """Reads one file, whatever else the archive holds. Once `pages` is spent, `status` says how it went."""
 
+    file: Path
+    name: str
+    encoding: str | None = None
+    read: DocumentReader = read_document
+    status: FileStatus = field(init=False)
 
-def read_pages(
-    archive: Path, encoding: str | None = None, cache: Cache | None = None, skipped: list[str] | None = None
-) -> Iterator[Page]:
-    """Every page, empty ones too. A folder's unreadable files are passed over, and told to `skipped`."""
-    tables, skipped = _TableReader(), [] if skipped is None else skipped
-    for file in archive_files(archive):
-        name = file.relative_to(archive).as_posix() if archive.is_dir() else file.name
+    def pages(self) -> Iterator[Page]:
+        """Empty ones too. If the file turns out to be unreadable, the caller is to drop those that came before."""
+        sentences, remarks, texts = 0, list[str](), TitledTexts()
         try:
-            if kind_of(file) in DOCUMENTS:
-                document = _document(file, encoding, cache)
-            elif (rows := _rows_of_texts(file, encoding, archive.is_dir())) is not None:
-                yield from tables.pages(file, name, rows)
-                continue
-            else:
-                document = _spreadsheet(file, encoding)
-        except Unreadable as error:
-            if not archive.is_dir():
-                raise
-            skipped.append(f"Skipped {str(error).replace(str(file), name)}")
-            continue
-        skipped += [f"{name}: {remark}" for remark in document.remarks]
-        without_gz = name[:-3] if file.suffix.lower() == ".gz" else name
-        stem = without_gz.rpartition(".")[0]
-        page_id = stem if kind_of(file) in (".txt", ".md") else without_gz
-        yield from document_pages(document.blocks, page_id, stem.rpartition("/")[2].replace("_", " "), name)
+            for page in self._pages(texts, remarks):
+                sentences += len(page.sentences)
+                yield page
+        except ClaimlabError as error:
+            self.status = FileStatus(self.name, skipped=self._reason(str(error)))
+        except OSError as error:
+            self.status = FileStatus(self.name, skipped=why_not_opened(error))
+        else:
+            remarks += [_SKIPPED + fault for fault in texts.faults[:BAD_ROWS_NAMED]]
+            if (more := len(texts.faults) - BAD_ROWS_NAMED) > 0:
+                remarks.append(f"Skipped {more:,} more malformed rows.")
+            self.status = FileStatus(self.name, sentences, remarks=remarks)
+
+    def _reason(self, message: str) -> str:
+        """A reader's message, less the file's name."""
+        rest = message.removeprefix(str(self.file)).replace(str(self.file), self.name)
+        return re.sub("^ ", "it ", re.sub("^( cannot be read)?[:,] ", "", rest))
+
+    def _pages(self, texts: TitledTexts, remarks: list[str]) -> Iterator[Page]:
+        tables, has_more = self._tables_of_texts()
+        for sheet, rows in tables.items():
+            yield from texts.pages(rows, sheet if len(tables) > 1 else "")
+        if has_more:
+            document = self.read(self.file, self.encoding, list(tables))
+            remarks += document.remarks
+            without_gz = self.name[:-3] if self.name.lower().endswith(".gz") else self.name
+            stem = without_gz.rpartition(".")[0]
+            page_id = stem if kind_of(self.file) in (".txt", ".md") else without_gz
+            yield from document_pages(document.blocks, page_id, stem.rpartition("/")[2].replace("_", " "), self.name)
+
+    def _tables_of_texts(self) -> tuple[dict[str, Iterator[Row]], bool]:
+        """Their rows by sheet, and whether there is more to read, as a document."""
+        kind = kind_of(self.file)
+        if kind in DOCUMENTS:
+            return {}, True
+        sheets, tables = _visible_sheets(self.file) if kind in WORKBOOKS else [""], {}
+        for sheet in sheets:
+            try:
+                tables[sheet] = rows_of_texts(self.file, FileLayout(encoding=self.encoding, sheet=sheet or None))
+            except ClaimlabError as error:
+                is_other_table = isinstance(error, MissingColumn | HoldsFigures) and kind in SPREADSHEETS
+                if not is_other_table and kind not in WORKBOOKS:
+                    raise
+        return tables, not tables or len(tables) < len(sheets)
 
 
-def _document(file: Path, encoding: str | None, cache: Cache | None) -> Document:
-    if cache is None or kind_of(file) not in (".pdf", ".docx"):
-        return read_document(file, encoding)
-    # These are slow to parse, so a folder in which one file has changed does not parse the rest again.
-    items = cache.items(["documents", READER_VERSION])
-    [saved] = items.complete([file_digest(file)], lambda _: [[asdict(read_document(file, encoding))]])
-    return Document([Block(**block) for block in saved["blocks"]], saved["remarks"])
+def _visible_sheets(workbook: Path) -> list[str]:
+    """Those with any cells. A damaged workbook has none, and `read_document` says what is wrong with it."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-
-def _rows_of_texts(file: Path, encoding: str | None, in_folder: bool) -> Iterator[Row] | None:
-    """None for a spreadsheet in a folder that holds no titled texts."""
-    rows = read_rows(file, Wanted(COLUMNS), FileLayout(encoding=encoding))
     try:
-        return chain(list(islice(rows, 1)), rows)
-    except ClaimlabError as error:
-        if in_folder and isinstance(error, MissingColumn) and kind_of(file) in (".csv", ".tsv", *WORKBOOKS):
-            return None
-        raise Unreadable(str(error)) from None
+        with CalamineWorkbook.from_path(workbook) as book:
+            visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            return [name for name in visible if book.get_sheet_by_name(name).start is not None]
+    except CalamineError:
+        return []
 
 
-def _spreadsheet(file: Path, encoding: str | None) -> Document:
-    try:
-        return read_spreadsheet(file, encoding)
-    except ClaimlabError as error:
-        raise Unreadable(str(error)) from None
-
-
-class _TableReader:
-    """Rows that share an id and a title are parts of one page, and their lines count on."""
-
-    def __init__(self) -> None:
-        self.next_line: Counter[str] = Counter()
-        self.first_owner: dict[str, str] = {}
-
-    def _page_id(self, cells: dict[str, Any], file_name: str) -> str:
-        """Different pages get different ids, where their rows happen to share one."""
-        given, title = as_text(cells["id"]).strip(), as_text(cells.get("title")).strip()
-        # An id that is a name is the title. A bare number means something only within its file.
-        is_row_number = given.isdecimal() and "title" not in cells and "lines" not in cells
-        owner = title or (file_name if is_row_number else None)
-        if not given or owner is None or self.first_owner.setdefault(given, owner) == owner:
-            return given
-        return f"{given} ({owner})"
-
-    def pages(self, file: Path, file_name: str, rows: Iterator[Row]) -> Iterator[Page]:
-        for row in rows:
-            place, cells = f"{file}, line {row.line}", row.cells
-            if row.fault:
-                raise ClaimlabError(f"{place}: {row.fault}")
-            page_id = self._page_id(cells, file_name)
-            sentences = [
-                (line, " ".join(unescape(text).split())) for line, text in _numbered(cells, self.next_line[page_id])
-            ]
-            sentences = [(line, text) for line, text in sentences if text]
-            if sentences and not page_id:
-                raise ClaimlabError(f"{place}: the page has text and no id or title. Give it one.")
-            if sentences and sentences[0][0] < self.next_line[page_id]:
-                raise ClaimlabError(f"{place}: the page {page_id!r} is in the archive twice. Remove one.")
-            if sentences:
-                self.next_line[page_id] = sentences[-1][0] + 1
-            title = as_text(cells.get("title")).strip() or as_text(cells["id"]).replace("_", " ")
-            yield Page(page_id, unescape(title).strip(), sentences)
-
-
-def _numbered(cells: dict[str, Any], first_line: int) -> list[tuple[int, str]]:
-    lines, text = cells.get("lines"), cells["text"] or ""
-    if isinstance(lines, str) and _NUMBERED.match(lines.lstrip()):
-        numbered: list[tuple[int, str]] = []
-        for line in lines.lstrip().split("\n"):
-            # Whatever follows a second tab is link anchors.
-            if match := _NUMBERED.match(line):
-                numbered.append((int(match[1]), match[2] or ""))
-            else:
-                numbered[-1] = (numbered[-1][0], numbered[-1][1] + " " + line.split("\t")[0])
-        return numbered
-    if not isinstance(text, list):
-        text = split_sentences(str(text))
-    return list(enumerate(map(str, text), first_line))
+def read_pages(archive: Path, encoding: str | None = None, skipped: list[str] | None = None) -> Iterator[Page]:
+    """Every page, empty ones too, with no index. What cannot be read is passed over, and told to `skipped`."""
+    listing = list_archive(archive)
+    files = [FileStatus(name, skipped=reason) for name, reason in listing.passed_over.items()]
+    for name, file in listing.files.items():
+        reader = FileReader(Path(file.path), name, encoding)
+        yield from reader.pages()
+        files.append(reader.status)
+    status = ArchiveStatus(files, sum(one.sentences for one in files))
+    require_text(archive, status)
+    if skipped is not None:
+        skipped += status.notes

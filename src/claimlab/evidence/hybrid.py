@@ -11,12 +11,14 @@ from claimlab.evidence.embedding import VectorMemo
 from claimlab.evidence.given import Given, Source, prepared
 from claimlab.evidence.hops import second_hop
 from claimlab.evidence.library import Library
+from claimlab.evidence.passages import Passage
 from claimlab.evidence.ranking import SIMILARITY, Candidates, Matched
 from claimlab.evidence.rerank import Reranker
 from claimlab.evidence.retrieval import CLAIMS_PER_CHUNK, Found, Retriever
+from claimlab.evidence.vectors import Embedding
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
-from claimlab.progress import log, progress_bar
+from claimlab.progress import progress_bar
 from claimlab.records import Claims, Evidence, Floats
 from claimlab.settings import EvidenceSettings
 from claimlab.storage import link_folder
@@ -24,8 +26,6 @@ from claimlab.text.premises import premise
 from claimlab.text.terms import terms
 
 PASSAGES_BY_WORDS, SENTENCES_BY_MEANING = 20, 40
-# With `embed=auto`, a larger archive is embedded only on request. This many take some minutes on two cores.
-LARGEST_EMBEDDED = 50_000
 # In an archive without vectors, only so many of a claim's best sentences by words are embedded.
 EMBEDDED_AS_FOUND = 48
 # The same for a given source that lacks most of the claim's words, and so may put it in other words.
@@ -36,6 +36,8 @@ HOP_PLACE = 1
 
 @dataclass(frozen=True)
 class HybridRetriever(Retriever):
+    index_class = Library
+
     embedder: Network | None = None
     memo: VectorMemo = field(default_factory=VectorMemo, compare=False, repr=False)
 
@@ -52,25 +54,16 @@ class HybridRetriever(Retriever):
 
     @classmethod
     def load(cls, folder: Path, saved: dict[str, Any], runtime: Runtime) -> Self:
-        retriever = super().load(folder, saved, runtime)
-        library = Library(retriever.index.folder) if retriever.index else None
-        return replace(retriever, index=library, embedder=Network(folder / "embedder", runtime))
+        return replace(super().load(folder, saved, runtime), embedder=Network(folder / "embedder", runtime))
 
-    def with_archive(self, archive: str | Path, encoding: str | None = None, embed: bool | None = None) -> Self:
+    def _embedding(self, embed: bool | None) -> Embedding:
         assert self.embedder
-        cache, wanted = self.runtime.cache, self.settings.embed if embed is None else embed
-        library = Library.of(Path(archive).expanduser(), cache, encoding)
-        if wanted == "auto":
-            wanted = library.facts["sentences"] <= LARGEST_EMBEDDED or cache.has(
-                "indexes", library.vector_key(self.embedder)
-            )
-            if not wanted:
-                log.warning(
-                    "This large archive is searched by words first. To find more paraphrases, give evidence.embed=true."
-                )
-        if wanted:
-            library = library.embedded(Network(self.embedder.folder, replace(self.runtime, keeps_outputs=True)), cache)
-        return replace(self, index=library, settings=self.settings.model_copy(update={"archive": str(archive)}))
+        embedder = self.embedder
+        if embedder.runtime.keeps_outputs:
+            # An archive's vectors are kept with its shards alone, so that they go with their sentences.
+            embedder = Network(embedder.folder, replace(embedder.runtime, keeps_outputs=False))
+        loaded = self.index.contents.vectors if self.index else ()
+        return Embedding(embedder, self.settings.embed if embed is None else embed, loaded)
 
     def _identity(self) -> list[Any]:
         return [*super()._identity(), self.embedder and self.embedder.spec.origin]
@@ -86,12 +79,12 @@ class HybridRetriever(Retriever):
             numbers = sorted({*index.by_words(claim, PASSAGES_BY_WORDS), *near})
             idf = {term: index.idf(term) for term in terms(claim) if index.knows(term)}
             matched = Matched.of(idf, list(map(index.passage, numbers)), self.constants)
-            if index.vectors is None or index.title_vectors is None:
+            if index.vectors and numbers:
+                sentences = np.concatenate([index.sentence_vectors(number) for number in numbers])
+                titles = self._title_vectors(index, numbers, matched.passages, len(vectors[claim]))
+            else:
                 matched = matched.best(EMBEDDED_AS_FOUND, self.constants)
                 sentences, titles = matched.vectors(self._embed([claim, *matched.texts_and_titles]), claim)
-            else:
-                sentences = np.concatenate([index.vectors[index.starts[at] : index.starts[at + 1]] for at in numbers])
-                titles = index.title_vectors[numbers]
             candidates.append(
                 matched.candidates(vectors[claim], sentences, titles, self.constants, self._candidate_count)
             )
@@ -101,6 +94,12 @@ class HybridRetriever(Retriever):
             if self.settings.second_hop
             else found
         )
+
+    def _title_vectors(self, index: Library, numbers: list[int], passages: Sequence[Passage], width: int) -> Floats:
+        if index.vectors[0].titles is not None:
+            return np.array([index.title_vector(number) for number in numbers])
+        by_title = self._embed([one.title for one in passages if one.title])
+        return np.array([by_title.get(one.title, np.zeros(width)) for one in passages])
 
     @property
     def _reranks_given(self) -> bool:

@@ -63,9 +63,9 @@ def bm25_sentences(index: Index, claim: str, min_overlap: float, constants: Rank
     for page_score, page, is_subject in hits:
         title = _terms(page.title)
         for position, (line, text) in enumerate(page.sentences):
-            if (page.id, line) in seen:
+            if (page.id, page.file, line) in seen:
                 continue
-            seen.add((page.id, line))
+            seen.add((page.id, page.file, line))
             counts = _terms(text)
             damping = k1 * (1 - b + b * counts.total() / constants.typical_sentence_terms)
             # A title's word counts once, whether the sentence repeats it or says "he".

@@ -1,141 +1,81 @@
-"""An archive's passages, indexed by their words and, if there is time, by their meaning."""
+"""An archive's passages, searched by their words and, if they have been embedded, by their meaning."""
 
-import json
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import Self
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from claimlab.cache import Cache
-from claimlab.evidence.archive import archive_key, read_pages
-from claimlab.evidence.embedding import EMBEDDING_TOKENS
-from claimlab.evidence.index import PAGES_SEARCHED_AGAIN, Index, write_index
+from claimlab.evidence.index import PAGES_SEARCHED_AGAIN, Index
 from claimlab.evidence.page import Page
 from claimlab.evidence.passages import Passage, passages
-from claimlab.networks.network import Network
-from claimlab.progress import log, progress_bar
-from claimlab.records import Evidence, Floats, Ints
-from claimlab.storage import link_folder
+from claimlab.evidence.shard import Layout
+from claimlab.evidence.updating import Contents
+from claimlab.records import Evidence, Floats
 from claimlab.text.terms import spaced
 
-STARTS, VECTORS, TITLE_VECTORS = "starts.npy", "vectors.npy", "titles.npy"
-SENTENCES_PER_CHECKPOINT = 1000
 VECTORS_PER_BLOCK = 16_384
 
 
-def embed_titles(embedder: Network, passages: Sequence[Passage], width: int) -> Floats:
-    titles = list(dict.fromkeys(one.title for one in passages if one.title))
-    vectors = dict(zip(titles, embedder.run(titles, EMBEDDING_TOKENS, None), strict=True))
-    return np.array([vectors.get(one.title, np.zeros(width, np.float32)) for one in passages])
+def _keys_and_text(passage: Page) -> tuple[list[str], str]:
+    # What an item stands under may be in no other sentence of its passage.
+    texts = dict.fromkeys([*filter(None, passage.contexts), *(text for _, text in passage.sentences)])
+    return [], spaced(" ".join([passage.title, *texts]))
 
 
 class Library(Index):
-    """Its passages are numbered, and so are their sentences. `vectors` has a row for each sentence."""
+    """Its passages are numbered through all its shards."""
 
-    @classmethod
-    def of(cls, archive: Path, cache: Cache, encoding: str | None = None) -> Self:
-        def build(folder: Path) -> None:
-            skipped: list[str] = []
-            starts = [0]
+    layout = Layout("passages", Passage, lambda page: passages(page, in_order=bool(page.file)), _keys_and_text)
 
-            def describe(number: int, passage: Page) -> tuple[list[str], str]:
-                starts.append(starts[-1] + len(passage.sentences))
-                return [str(number)], spaced(" ".join([passage.title, *(text for _, text in passage.sentences)]))
+    def __init__(self, contents: Contents) -> None:
+        super().__init__(contents)
+        self.vectors = contents.vectors
+        # The number of each shard's first passage, and then the number of passages.
+        self._firsts = [0, *accumulate(shard.part_count for shard in self.shards)]
+        self._shard_of_segment = [at for at, shard in enumerate(self.shards) for _ in shard.meta["segments"]]
 
-            pages = read_pages(archive, encoding, cache, skipped)
-            write_index(
-                archive, folder, (one for page in pages for one in passages(page, bool(page.file))), describe, skipped
-            )
-            np.save(folder / STARTS, starts)
-
-        return cls.opened(cache.entry("indexes", ["passages", archive_key(archive, encoding)], build))
-
-    @cached_property
-    def starts(self) -> Ints:
-        return np.load(self.folder / STARTS, allow_pickle=False)
-
-    def _mapped(self, name: str) -> Floats | None:
-        file = self.folder / name
-        return np.load(file, mmap_mode="r", allow_pickle=False) if file.is_file() else None
-
-    @cached_property
-    def vectors(self) -> Floats | None:
-        return self._mapped(VECTORS)
-
-    @cached_property
-    def title_vectors(self) -> Floats | None:
-        """A row for each passage, of zeros where it has no title."""
-        return self._mapped(TITLE_VECTORS)
-
-    def knows(self, term: str) -> bool:
-        return self.searcher.doc_freq("body", term) > 0
+    def _place(self, number: int) -> tuple[int, int]:
+        """A passage's shard, and its number there."""
+        at = bisect_right(self._firsts, number) - 1
+        return at, number - self._firsts[at]
 
     def passage(self, number: int) -> Passage:
-        [(_, address)] = self.searcher.search(self._keyed(str(number)), 1, count=False).hits
-        return Passage(*json.loads(self.searcher.doc(address)["page"][0]))
+        at, within = self._place(number)
+        return self._part(self.shards[at].stored(within))
+
+    def sentence_vectors(self, number: int) -> Floats:
+        at, within = self._place(number)
+        starts = self.shards[at].starts
+        return self.vectors[at].sentences[starts[within] : starts[within + 1]]
+
+    def title_vector(self, number: int) -> Floats | None:
+        at, within = self._place(number)
+        return None if (titles := self.vectors[at].titles) is None else titles[within]
 
     def by_words(self, text: str, limit: int) -> list[int]:
-        hits = self.searcher.search(self._any_of(spaced(text)), limit, count=False).hits
-        return [int(self.searcher.doc(address)["key"][0]) for _, address in hits]
-
-    def _nearby(self, found: Evidence) -> list[tuple[int, str]]:
-        for number in self.by_words(f"{found.title} {found.text}", PAGES_SEARCHED_AGAIN):
-            if self.passage(number).has(found):
-                near = map(self.passage, range(max(number - 1, 0), min(number + 2, len(self.starts) - 1)))
-                return [row for one in near if (one.id, one.file) == (found.page, found.file) for row in one.sentences]
-        return []
+        numbers = []
+        for _, address in self.searcher.search(self._any_of(spaced(text)), limit, count=False).hits:
+            at = self._shard_of_segment[address.segment_ord]
+            numbers.append(self._firsts[at] + int(self.searcher.doc(address)[self.shards[at].number_field][0]))
+        return numbers
 
     def by_meaning(self, claims: Floats, limit: int) -> list[list[int]]:
         """For each claim's vector, the passages of its nearest sentences."""
-        if self.vectors is None:
-            return [[] for _ in claims]
-        best, rows = np.empty((len(claims), 0), np.float32), np.empty((len(claims), 0), np.int64)
-        for start in range(0, len(self.vectors), VECTORS_PER_BLOCK):
-            block = self.vectors[start : start + VECTORS_PER_BLOCK].astype(np.float32)
-            best = np.hstack([best, claims @ block.T])
-            rows = np.hstack([rows, np.broadcast_to(np.arange(start, start + len(block)), (len(claims), len(block)))])
-            kept = np.argpartition(-best, min(limit, best.shape[1]) - 1, axis=1)[:, :limit]
-            best, rows = np.take_along_axis(best, kept, 1), np.take_along_axis(rows, kept, 1)
-        return (np.searchsorted(self.starts, rows, side="right") - 1).tolist()
+        best, owners = np.empty((len(claims), 0), np.float32), np.empty((len(claims), 0), np.int64)
+        for shard, first, vectors in zip(self.shards, self._firsts, self.vectors, strict=False):
+            for start in range(0, len(vectors.sentences), VECTORS_PER_BLOCK):
+                block = vectors.sentences[start : start + VECTORS_PER_BLOCK].astype(np.float32)
+                numbers = first + np.searchsorted(shard.starts, np.arange(start, start + len(block)), side="right") - 1
+                best = np.hstack([best, claims @ block.T])
+                owners = np.hstack([owners, np.broadcast_to(numbers, (len(claims), len(block)))])
+                kept = np.argpartition(-best, min(limit, best.shape[1]) - 1, axis=1)[:, :limit]
+                best, owners = np.take_along_axis(best, kept, 1), np.take_along_axis(owners, kept, 1)
+        return owners.tolist()
 
-    def vector_key(self, embedder: Network) -> list[str]:
-        return ["vectors and titles", self.folder.name, embedder.spec.origin]
-
-    def embedded(self, embedder: Network, cache: Cache) -> Self:
-        """The same with vectors. `embedder` caches each, so a kill or a changed file costs only what is new."""
-
-        def build(folder: Path) -> None:
-            link_folder(self.folder, folder)
-            total, done, vectors = int(self.starts[-1]), 0, None
-            if total > SENTENCES_PER_CHECKPOINT:
-                log.info(
-                    "Embedding %s sentences, once. Ctrl-C keeps what is done, and evidence.embed=false does without.",
-                    f"{total:,}",
-                )
-            with progress_bar("embedding the archive", total, "sentence") as bar:
-                for texts in self._texts():
-                    some = embedder.run(texts, EMBEDDING_TOKENS, None)
-                    if vectors is None:
-                        vectors = np.lib.format.open_memmap(folder / VECTORS, "w+", np.float16, (total, some.shape[1]))
-                    vectors[done : (done := done + len(some))] = some
-                    bar.update(len(some))
-            assert vectors is not None
-            vectors.flush()
-            shape = len(self.starts) - 1, vectors.shape[1]
-            titled = np.lib.format.open_memmap(folder / TITLE_VECTORS, "w+", np.float16, shape)
-            for start in range(0, len(titled), SENTENCES_PER_CHECKPOINT):
-                numbers = range(len(titled))[start : start + SENTENCES_PER_CHECKPOINT]
-                titled[numbers] = embed_titles(embedder, list(map(self.passage, numbers)), shape[1])
-            titled.flush()
-
-        return type(self)(cache.entry("indexes", self.vector_key(embedder), build))
-
-    def _texts(self) -> Iterator[Sequence[str]]:
-        texts: list[str] = []
-        for number in range(len(self.starts) - 1):
-            texts += self.passage(number).texts
-            if len(texts) >= SENTENCES_PER_CHECKPOINT or number == len(self.starts) - 2:
-                yield texts
-                texts = []
+    def _nearby(self, found: Evidence) -> Sequence[tuple[int, str]]:
+        for number in self.by_words(f"{found.title} {found.text}", PAGES_SEARCHED_AGAIN):
+            if self.passage(number).has(found):
+                near = map(self.passage, range(max(number - 1, 0), min(number + 2, self._firsts[-1])))
+                return [row for one in near if (one.id, one.file) == (found.page, found.file) for row in one.sentences]
+        return []

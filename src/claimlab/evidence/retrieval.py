@@ -1,14 +1,17 @@
 """Gives each claim its best sentences in an archive, or none where nothing is relevant."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+from claimlab.cache import discard
+from claimlab.evidence.background import BackgroundReader
 from claimlab.evidence.given import by_shared_words
 from claimlab.evidence.index import Index
 from claimlab.evidence.lexical import bm25_sentences, subject_sentences
 from claimlab.evidence.rerank import Reranker
+from claimlab.evidence.vectors import Embedding
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.progress import progress_bar
@@ -18,10 +21,13 @@ from claimlab.storage import link_folder
 
 Found = tuple[Evidence, ...]
 CLAIMS_PER_CHUNK = 128
+_EVIDENCE_FIELDS = [one.name for one in fields(Evidence)]
 
 
 @dataclass(frozen=True)
 class Retriever:
+    index_class: ClassVar[type[Index]] = Index
+
     index: Index | None = None
     settings: EvidenceSettings = field(default_factory=EvidenceSettings)
     reranker: Reranker | None = None
@@ -38,7 +44,7 @@ class Retriever:
     def save(self, folder: Path) -> dict[str, Any]:
         """Link its files into a model's folder, and return its part of the manifest."""
         if self.index:
-            link_folder(self.index.folder, folder / "index")
+            self.index.save(folder / "index")
         if self.reranker:
             link_folder(self.reranker.network.folder, folder / "reranker")
         return {"settings": self.settings.model_dump(), "constants": self.constants.model_dump()}
@@ -46,14 +52,30 @@ class Retriever:
     @classmethod
     def load(cls, folder: Path, saved: dict[str, Any], runtime: Runtime) -> Self:
         settings = EvidenceSettings(**saved["settings"])
-        index = Index(folder / "index") if (folder / "index").is_dir() else None
+        index = cls.index_class.load(folder / "index") if (folder / "index").is_dir() else None
         has_reranker = (folder / "reranker").is_dir()
         reranker = Reranker(Network(folder / "reranker", runtime), str(settings.reranker)) if has_reranker else None
         return cls(index, settings, reranker, RankingConstants.saved(saved["constants"]), runtime)
 
-    def with_archive(self, archive: str | Path, encoding: str | None = None, embed: bool | None = None) -> Self:
-        index = Index.of(Path(archive).expanduser(), self.runtime.cache, encoding)
+    def with_archive(
+        self,
+        archive: str | Path,
+        encoding: str | None = None,
+        embed: bool | None = None,
+        reader: BackgroundReader | None = None,
+    ) -> Self:
+        """A retriever of the archive as it now is, at the cost of what has changed. This one stays as it was."""
+        path, embedding = Path(archive).expanduser(), self._embedding(embed)
+        index = self.index_class.of(path, self.runtime.cache, encoding, embedding, self.index, reader)
         return replace(self, index=index, settings=self.settings.model_copy(update={"archive": str(archive)}))
+
+    def _embedding(self, embed: bool | None) -> Embedding | None:
+        return None
+
+    @property
+    def archive_notes(self) -> list[str]:
+        """What of the archive is not searched, and why."""
+        return self.index.status.notes if self.index else []
 
     def retrieve(self, claims: Claims) -> Claims:
         """Claims that came with their evidence are searched for in that alone."""
@@ -74,16 +96,26 @@ class Retriever:
         return [ranking, spec and [spec.origin, spec.int8 or self.runtime.precision]]
 
     def search(self, claims: Sequence[str]) -> list[Found]:
-        assert self.index
-        if not self.runtime.keeps_outputs:
-            return [found for chunk in self._chunks(self.index, claims) for found in chunk]
+        index = self.index
+        assert index
+        if not (self.runtime.keeps_outputs and index.contents.origin and index.is_stored()):
+            return [found for chunk in self._chunks(index, claims) for found in chunk]
 
-        def compute(missing: list[str], index: Index = self.index) -> Iterator[list[list[list[object]]]]:
+        def compute(missing: list[str]) -> Iterator[list[list[list[object]]]]:
             for chunk in self._chunks(index, missing):
                 yield [[list(vars(sentence).values()) for sentence in found] for found in chunk]
 
-        items = self.runtime.cache.items(["retrieval", self.index.folder.name, self._identity()])
-        return [tuple(Evidence(*values) for values in found) for found in items.complete(claims, compute)]
+        # Results quote the archive, so they lie with its shards and go when any of those does.
+        items = index.contents.origin.store.results([index.content, self._identity(), _EVIDENCE_FIELDS])
+        try:
+            return [tuple(Evidence(*values) for values in found) for found in items.complete(claims, compute)]
+        except OSError:
+            if index.is_stored():
+                raise
+            return self.search(claims)
+        finally:
+            if not index.is_stored():
+                discard(items.path)
 
     def _candidates(self, index: Index, claim: str) -> list[Evidence]:
         settings = self.settings

@@ -17,7 +17,6 @@ from claimlab.data.folds import units
 from claimlab.decision.crossfit import CrossFitted, cross_fit
 from claimlab.decision.decide import Ask, Decision, ScoredClaims
 from claimlab.decision.vote import is_yes_or_no
-from claimlab.evidence.archive import unread_files_remark
 from claimlab.evidence.hybrid import retriever_class
 from claimlab.experiments.distill import with_soft_labels
 from claimlab.experiments.fitting import CachedScorer, CurveListener, Fitter, Split
@@ -165,9 +164,7 @@ class Experiment:
             for name, facts in fits.items()
             if facts.get("rows_cut")
         ]
-        if recipe.evidence.archive and (unread := unread_files_remark(Path(recipe.evidence.archive))):
-            notes.append(unread)
-        notes += self.frame.retriever.index.facts.get("skipped", []) if self.frame.retriever.index else []
+        notes += self.frame.retriever.archive_notes
         if recipe.refit:
             notes.append("The saved model is refitted on all rows. The scores are those of the folds' models.")
         notes += [

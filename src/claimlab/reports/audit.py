@@ -12,7 +12,7 @@ import numpy as np
 
 from claimlab.data.claims import ClaimFile, describe, text_key
 from claimlab.evaluation.audits import balance_differs, giveaways
-from claimlab.evidence.archive import read_pages, unread_files_remark
+from claimlab.evidence.archive import read_pages
 from claimlab.evidence.titles import subject_key, title_key
 from claimlab.networks.pretrained import pretrained_tokenizer
 from claimlab.networks.tokens import tokenize
@@ -73,8 +73,6 @@ class Audit:
         if pages >= 50 and sum(count for _, count in common) > 0.8 * pages:
             starts = " or ".join(f'"{initial}"' for initial, _ in common)
             self._found(ARCHIVE, f"The archive looks cut off: most of its {pages:,} titles start with {starts}.")
-        if unread := unread_files_remark(path):
-            self._found(ARCHIVE, unread)
         if empty:
             self._found(MINOR, f"{empty:,} pages of the archive are empty, and will be skipped.")
         rows = [[initial, str(count), f"{count / pages:.1%}"] for initial, count in sorted(initials.most_common(40))]

@@ -76,7 +76,7 @@ def _add_page(app: FastAPI, service: Service) -> None:
     def streamed(check: Check, unread: list[str]) -> Response:
         """JSON Lines: the page's results with no verdicts, and then each verdict."""
         report, model = check.report(), check.checker.verifier
-        skipped = model.retriever.index.facts.get("skipped", []) if model.retriever.index else []
+        skipped = model.retriever.archive_notes
         remarks = unread + skipped
         if service.current.is_stale:
             remarks.append("The documents have changed and cannot be read, so their earlier state was used.")
