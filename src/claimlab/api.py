@@ -35,14 +35,9 @@ def load(
 
 
 @lru_cache(maxsize=2)
-def _loaded(model: str, archive: str | None, state: object) -> "Model":
-    """`state` differs once the archive or the model's folder has changed."""
+def _loaded(model: str, archive: str | None, stamp: str) -> "Model":
+    """`stamp` differs once the archive or the model's folder has changed."""
     return load(model, archive=archive)
-
-
-def _state(*paths: str | Path | None) -> tuple[Any, ...]:
-    files = (file for path in paths if path for file in (Path(path), *Path(path).rglob("*")) if file.is_file())
-    return tuple((file.resolve(), (status := file.stat()).st_mtime_ns, status.st_size) for file in files)
 
 
 def check(
@@ -57,6 +52,7 @@ def check(
     A source is a string, a record, or an object with a text and a name, as LangChain and LlamaIndex make them.
     """
     from claimlab.checking.check import Checker
+    from claimlab.data.files import files_stamp
 
     if not isinstance(answer, str) or not isinstance(question, str | None):
         raise ClaimlabError("The answer and the question must be strings.")
@@ -64,7 +60,7 @@ def check(
         raise ClaimlabError("Give sources or an archive, not both.")
     archive = archive and Path(archive).expanduser()
     if isinstance(model, str | Path):
-        model = _loaded(str(model), str(archive) if archive else None, _state(model, archive))
+        model = _loaded(str(model), str(archive) if archive else None, files_stamp(model, archive))
     elif archive:
         model = replace(model, retriever=model.retriever.with_archive(archive))
     return Checker(model).check(answer, sources, question)

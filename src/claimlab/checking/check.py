@@ -132,7 +132,7 @@ class Check:
         return sentences
 
     def _judged(self, sentence: Sentence, statement: Statement, verdict: Verdict) -> Sentence:
-        verifier, reason = self.checker.verifier, getattr(verdict, "reason", "")
+        verifier, reason = self.checker.verifier, verdict.reason
         found_nothing = verdict.basis == "nothing" and verifier.task.stance(verdict.label) == NOT_ENOUGH_INFO
         if not (verdict.basis == "evidence" or (found_nothing and verifier.needs_evidence)):
             # A guess from wording or from a model's memory is left out altogether, so that nobody can quote it.

@@ -14,7 +14,7 @@ COMMANDS = {
     "evaluate": "score a model on a labelled file",
     "compare": "rank runs and sweeps, and say which differences are real",
     "audit": "look for faults and shortcuts in the data",
-    "check": "find and verify the claims in an article",
+    "check": "check an article against an archive, or a chatbot's answers against their sources",
     "suggest": "pick the claims most worth labelling",
     "calibrate": "find which verdicts can be trusted",
     "serve": "answer over HTTP, with a page on which to check a text",

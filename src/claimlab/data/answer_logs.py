@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -190,10 +191,12 @@ def holds_answers(path: Path, layout: FileLayout, columns: Columns) -> bool:
         return True
     names = {"answer": ANSWER_NAMES, "claim": USUAL_NAMES["text"], "marks": ("spans", "wrong")}
     names |= {"sources": (*_NAMES["sources"], JOINED, "context")}
+    wanted = {role: Column(some) for role, some in names.items()}
+    wanted["text"] = Column((columns.text,) if columns.text else _NAMES["answer"], required=True)
     found: set[str] = set()
     try:
-        rows = read_rows(path, Wanted({role: Column(some) for role, some in names.items()}), layout)
-        for _, row in zip(range(100), rows, strict=False):
+        rows = read_rows(path, Wanted(wanted), layout)
+        for row in islice(rows, 100):
             found |= row.cells.keys()
     except ClaimlabError:  # The reader of claims says what is wrong.
         return False

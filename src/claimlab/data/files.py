@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from claimlab.records import ClaimlabError
+from claimlab.storage import digest
 
 NOT_TEXT = (".zip", ".pdf", ".doc", ".docx", ".xlsx", ".xls", ".ods", ".parquet", ".bz2", ".xz", ".zst", ".tar")
 
@@ -21,6 +22,12 @@ def kind_of(path: Path) -> str:
 def require_file(path: Path) -> None:
     if not path.is_file():
         raise ClaimlabError(f"{path} is {'a folder, not a file' if path.is_dir() else 'not there'}. Check the path.")
+
+
+def files_stamp(*paths: str | Path | None) -> str:
+    """Differs once a file at or under one of the paths has changed."""
+    files = (file for path in paths if path for file in (Path(path), *sorted(Path(path).rglob("*"))) if file.is_file())
+    return digest([(str(file.resolve()), (status := file.stat()).st_mtime_ns, status.st_size) for file in files])
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from claimlab.documents.blocks import Block
 from claimlab.documents.sources import source_blocks
@@ -35,7 +37,8 @@ def _refuse_past_limit(characters: int) -> None:
 
 def source_sentences(sources: Any) -> list[tuple[Evidence, ...]]:
     """Each source's sentences. One source may be given alone. One with no name is "source 1", "source 2" and so on."""
-    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+    # pandas hands a list over as an array.
+    sources = list(sources) if isinstance(sources, list | tuple | np.ndarray | Iterator) else [sources]
     if len(sources) > MAX_SOURCES:
         raise BadSources(f"There are {len(sources):,} sources, past the limit of {MAX_SOURCES:,}.")
     _refuse_past_limit(sum(len(source) for source in sources if isinstance(source, str)))
