@@ -83,7 +83,7 @@ def compare_answers(first: Path, second: Path) -> dict[str, Any]:
     files = [_by_id(first), _by_id(second)]
     if len(files[0]) != len(files[1]) and all(_is_numbered(file) for file in files):
         raise ClaimlabError(
-            f"{first} has {len(files[0])} answers and {second} has {len(files[1])}, and their ids are only row numbers. "
+            f"{first} has {len(files[0])} answers and {second} has {len(files[1])}, and their ids are row numbers. "
             "Give each question an id, or both logs the same questions in the same order."
         )
     both = np.array([[file[key] for file in files] for key in files[0] if key in files[1]], dtype=float).reshape(-1, 2)

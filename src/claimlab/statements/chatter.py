@@ -2,7 +2,7 @@
 
 import re
 
-from claimlab.statements.citations import SOURCES
+from claimlab.statements.citations import KINDS_OF_DOCUMENT, SOURCES
 from claimlab.statements.traced import Traced
 
 COURTESY, REFUSAL = "a greeting or an offer of help", "a refusal, or says that the sources do not tell"
@@ -12,7 +12,8 @@ _LINK = r"(?:(?:however|but|and|so|also|therefore|thus|unfortunately|otherwise|a
 _NOTE = r"(?:(?:please )?note(?: that|:) |it(?:['’]s| is| should be) (?:important to note|worth noting|noted) that )?"
 # These open a sentence that may go on to state something.
 _OPENER = re.compile(
-    rf"(?:(?:sure(?: thing)?|certainly|of course|okay|ok|alright|no problem|unfortunately|sorry|(?:my )?apologies"
+    rf"(?:(?:sure(?: thing)?|certainly|absolutely|definitely|of course|okay|ok|alright|no problem|unfortunately"
+    rf"|sorry|(?:my )?apologies"
     rf"|{_IM} (?:so |very |really )?(?:sorry|afraid)|I apologi[sz]e(?: for (?:the|any) \w+)?|hi|hello|hey|hi there"
     r"|hello there|thanks|thank you|(?:thanks|thank you) for (?:asking|your \w+|reaching out)|good (?:morning|afternoon"
     r"|evening)|(?:that['’]s an? |that is an? |what an? )?(?:great|good|excellent) question|as an AI(?: [\w ]{1,20})?)"
@@ -25,6 +26,11 @@ _COURTESY = re.compile(
     + "|".join(
         [
             r"(?:thank you|thanks)\b(?! to\b)|you(?:['’]re| are) welcome|(?:hi|hello|hey|dear)(?: \w+){0,2}\W*$",
+            r"sorry (?:about|for)\b|(?:you(?:['’]re| are) right|my mistake|that(?:['’]s| is) (?:it|all))[^\w]*"
+            r"(?:my \w+\W*)?$",
+            rf"{_IM} (?:always )?here (?:if|for|to)\b|(?:our|the) [\w ]{{0,20}}team (?:will|would) be "
+            rf"(?:happy|glad) to\b",
+            r"(?:please )?(?:see|refer to) [^\d.,]{1,60} for (?:more |further |full )?(?:details|information)\W*$",
             r"(?:I |we )?hope (?:this|that|it|you|the above)\b|good luck|enjoy(?: your [\w -]{1,40})?\W*$",
             r"have an? (?:great|nice|good|wonderful) \w+\W*$|(?:best|kind) (?:regards|wishes)|happy \w+ing\W*$",
             r"(?:please |just )?(?:let (?:me|us) know|feel free to (?:ask|reach|let|contact)|"
@@ -76,6 +82,8 @@ _REFUSAL = re.compile(
             rf"{SOURCES} (?:{_PLAINLY}(?:do|does|did){_NOT} {_PLAINLY}{_TELL}|(?:\w+s|{_TELL}) (?:no|nothing)\b"
             rf"|lacks?\b"
             r"|(?:is|are) (?:silent|insufficient|not (?:enough|sufficient|relevant)))",
+            rf"{KINDS_OF_DOCUMENT} do(?:es)?{_NOT} {_PLAINLY}"
+            rf"(?:say|mention|specify|state|discuss|(?:\w+ ){{1,3}}information)",
             rf"(?:none|neither) of {SOURCES}|nothing in {SOURCES}|(?:it|they) (?:do|does){_NOT} {_PLAINLY}"
             rf"(?:say|mention|specify)",
             rf"there(?:['’]s| is| are| was)(?: no|{_NOT} (?:enough|any|sufficient)| insufficient) (?:\w+ ){{0,2}}"
@@ -96,17 +104,23 @@ _REFUSAL = re.compile(
 # Where one clause ends and another, which may state something, begins.
 _JOINT = re.compile(
     r"(?:,? but|, (?:although|though|however|yet|while|so|only that)|;(?: however)?| ?[—–]| -)[, ]+(?=\w)|—(?=\w)"
-    r"|, and (?=I\b|please\b|let me\b|feel free\b)",
+    r"|,? and (?=I\b|please\b|let me\b|feel free\b)|, and (?=(?:remember|note) that|(?:it|they|you|there) )"
+    r"|, (?=which (?:only |just )?(?:say|state|mention)s? that )",
     re.IGNORECASE,
 )
+# "Let us know within 14 days" sets terms.
+_TERMS = re.compile(r"\b(?:within|before|by|at|on|call) \+?\d|\w@\w")
 _CONCESSION = re.compile(rf"{_LINK}(?:while|although|though) [^,]{{1,200}}, ", re.IGNORECASE)
 _THEY_SAY = re.compile(
-    r"(?:it|they) (?:do |does |only )?(?:say|state|mention|note|indicate)s? that |I can (?:tell you|say|confirm) that "
+    r"(?:remember|note) that |(?:it|they|which) (?:do |does |only |just )?"
+    r"(?:say|state|mention|note|indicate)s? that |I can (?:tell you|say|confirm) that "
 )
 
 
 def _kind(clause: str) -> str:
-    return REFUSAL if _REFUSAL.match(clause) else COURTESY if _COURTESY.match(clause) else ""
+    if _REFUSAL.match(clause):
+        return REFUSAL
+    return COURTESY if _COURTESY.match(clause) and not _TERMS.search(clause) else ""
 
 
 def _clauses(text: str) -> list[tuple[int, int]]:

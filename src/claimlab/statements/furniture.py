@@ -25,7 +25,7 @@ _AGENCY = r"\((?:Reuters|AP|AFP|CNN|UPI|PA|dpa|Bloomberg)\)"
 _DATELINE = re.compile(
     rf"^(?:[A-Z]{{3,}}[A-Z .]{{0,30}}(?:, [A-Z][a-z.]{{1,15}})?(?:, {_DATE})? ?{_AGENCY}"
     rf"|[A-Z]{{3,}}[A-Z .]{{0,30}}, {_DATE}"
-    rf"|{_AGENCY}) ?(?:[—–]|--?) ?(?=\S)"
+    rf"|{_AGENCY}) ?(?:[—–]|--?) ?(?=\S)|^[A-Z]{{4,}}[A-Z ]{{0,20}} — (?=[A-Z])"
 )
 _ANNOUNCES = re.compile(
     r"(?:(?:so|therefore|thus|now), )?(?:here(?:['’]s| is| are)|below (?:is|are)|the following (?:is|are))\b[^:]*:?$"

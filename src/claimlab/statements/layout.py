@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -16,6 +15,7 @@ from claimlab.statements.traced import Traced
 # Indented text is not code, and "[1]: ..." is not a link's definition: either would vanish from the check.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference", "text_join"])
 _BULLET = re.compile(r"(?m)^([ \t]{0,12})[•●▪◦‣–](?=[ \t])")
+_FENCED_PROSE = re.compile(r"(?m)^(```(?:markdown|md|text|txt|plaintext)\s)([^`]*+(?:`(?!``)[^`]*+)*+)(```|\Z)")
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _INLINE_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|code|mark)>|<a href=[^<>]{0,2000}>|</a>", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*+\))*+\)")
@@ -124,12 +124,16 @@ def _inline(token: Token, cursor: _Cursor) -> Traced:
 def _markdown_blocks(text: str) -> Iterator[PlacedBlock]:
     # What is replaced keeps its length, so that offsets hold.
     parsed = _BULLET.sub(r"\1-", text.replace("\0", " "))
+    parsed = _FENCED_PROSE.sub(lambda fence: "\n" * len(fence[1]) + fence[2] + "\n" * len(fence[3]), parsed)
     line_starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", parsed)), len(parsed)]
     cursor, tokens = _Cursor(Traced.of(parsed)), _MARKDOWN.parse(parsed)
+    if any(token.level >= _MARKDOWN.options.maxNesting - 1 for token in tokens):  # The parser drops what lies deeper.
+        yield PlacedBlock(Block(text), Traced.of(text))
+        return
     depth, number = 0, ""
     header: list[str] = []
     cells: list[Traced] = []
-    for at, token in zip(count(), tokens):
+    for at, token in enumerate(tokens):
         if token.map:
             cursor.at = max(cursor.at, line_starts[token.map[0]])
         if token.type == "list_item_open":
