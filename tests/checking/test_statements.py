@@ -28,7 +28,7 @@ def claims(text, question=None, is_answer=True):
         "I'm sorry, I can't help with questions about the Ennis lighthouse.",
         "I am not sure how tall the Ennis lighthouse is.",
         "Let me know if you would like to hear more about version 4.2.",
-        "I'm sorry, but I couldn't find any information about Brazil in the provided documents. Please contact our team.",
+        "I'm sorry, but I couldn't find anything about Brazil in the provided documents. Please contact our team.",
         "Hi there! Thanks for reaching out. Great question! Sorry about that. Happy to help further.",
         "You're right, my mistake. I apologize for the confusion. I'm here if you need anything else.",
         "If you need anything else, just let me know! Would you like more details? Hope that helps 😊",

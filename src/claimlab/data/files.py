@@ -25,9 +25,15 @@ def require_file(path: Path) -> None:
 
 
 def files_stamp(*paths: str | Path | None) -> str:
-    """Differs once a file at or under one of the paths has changed."""
+    """Differs once a file at or under one of the paths has changed. Hidden files, such as locks, do not count."""
     files = (file for path in paths if path for file in (Path(path), *sorted(Path(path).rglob("*"))) if file.is_file())
-    return digest([(str(file.resolve()), (status := file.stat()).st_mtime_ns, status.st_size) for file in files])
+    return digest(
+        [
+            (str(file.resolve()), (status := file.stat()).st_mtime_ns, status.st_size)
+            for file in files
+            if file.name[0] != "."
+        ]
+    )
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
