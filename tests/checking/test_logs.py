@@ -89,6 +89,12 @@ def test_a_bad_row_loses_no_other_even_when_it_is_the_first(tmp_path):
     assert [number for number, one in enumerate(answers, 1) if f"line {number}:" in (one.fault or "")] == [1, 3, 4]
 
 
+def test_a_csv_keeps_an_answers_line_ends_and_names_a_list_that_was_cut(tmp_path):
+    rows = [{"answer": "A.\r\nB.", "contexts": ["x"]}, {"answer": "A.", "contexts": "['One.', 'Tw"}]
+    whole, cut = read(write(tmp_path / "log.csv", rows))
+    assert whole.text == "A.\r\nB." and "not a whole one" in cut.fault
+
+
 TEXT, NAMED = "The fee is $15. It is due at once.", {"source": "fees.md"}
 
 

@@ -31,6 +31,7 @@ _LABEL_NAMES = {"label": ("label",), "spans": ("spans",), "wrong": ("wrong",), "
 _LABELS = dict.fromkeys(("faithful", "consistent", "grounded"), SUPPORTS) | dict.fromkeys(
     ("unfaithful", "inconsistent", "ungrounded", "hallucinated", "hallucination"), NOT_ENOUGH_INFO
 )
+_OPENS_A_LIST = re.compile(r"\s*\[['\"]")
 _DEEPEVAL_SOURCE = re.compile(r"deepeval_source=(?P<name>.*?),deepeval_context=(?P<text>.*)", re.DOTALL)
 
 
@@ -81,7 +82,8 @@ def _wanted(columns: Columns, labelled: bool) -> Wanted:
                 cure=f"Name the right one with data.columns.{'sources' if role == 'joined' else role}=NAME.",
             )
             for role, usual in names.items()
-        }
+        },
+        keeps_line_ends=True,
     )
 
 
@@ -92,6 +94,10 @@ def _sources(cells: Mapping[str, Any]) -> list[Any] | None:
         return None
     role, value = next(((role, value) for role, value in given if value), given[0])
     value = listed(value) if isinstance(value, str) else value
+    if isinstance(value, str) and _OPENS_A_LIST.match(value) and not (role == "joined" and "|" in value):
+        raise ClaimlabError(
+            "its sources start as a list, but are not a whole one. A spreadsheet may have cut the cell."
+        )
     if isinstance(value, str) and role != "sources" and "joined" in cells:
         value = split_at_bars(value)
     sources = value if isinstance(value, list) else [value] if value else []

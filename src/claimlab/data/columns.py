@@ -54,6 +54,8 @@ class Wanted:
 
     columns: Mapping[str, Column]
     assumptions: list[str] = field(default_factory=list)
+    # For cells whose characters are counted: "\r\n" in one then stays two.
+    keeps_line_ends: bool = False
 
     def assume(self, remark: str) -> None:
         if remark not in self.assumptions:

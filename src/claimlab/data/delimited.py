@@ -28,7 +28,7 @@ def delimited_rows(path: Path, file: TextIO, wanted: Wanted, layout: FileLayout)
     candidates = [
         Candidate(number, separator, next(csv.reader([line], delimiter=separator, quoting=quoting)))
         for number, line in enumerate(start, 1)
-        if line.strip(" \t\n,;|")
+        if line.strip(" \t\r\n,;|")
         for separator in separators
     ]
     (first_line, separator, header), has_names = wanted.header(str(path), candidates, layout.header)

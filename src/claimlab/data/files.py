@@ -42,7 +42,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 @contextmanager
-def opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
+def opened(path: Path, encoding: str | None, newline: str | None = None) -> Iterator[TextIO]:
     require_file(path)
     if kind_of(path) in NOT_TEXT:
         raise ClaimlabError(f"{path}: a {kind_of(path)} file is not read here. Unpack it, or save it as CSV or text.")
@@ -50,7 +50,7 @@ def opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
     try:
         with open_file(path, "rb") as raw:
             encoding = encoding or json.detect_encoding(raw.read(4))
-        with open_file(path, "rt", encoding=encoding) as file:
+        with open_file(path, "rt", encoding=encoding, newline=newline) as file:
             yield file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ClaimlabError(f"{path} is not a whole gzip file ({error}). Download or pack it again.") from None

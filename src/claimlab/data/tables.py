@@ -26,7 +26,7 @@ def read_rows(path: Path, wanted: Wanted, layout: FileLayout) -> Iterator[Row]:
     elif path.suffix.lower() in WORKBOOKS:
         yield from _workbook_rows(path, wanted, layout)
     else:
-        with opened(path, layout.encoding) as file:
+        with opened(path, layout.encoding, "" if wanted.keeps_line_ends else None) as file:
             is_json = kind_of(path) in JSON
             yield from _json_rows(path, file, wanted) if is_json else delimited_rows(path, file, wanted, layout)
 
