@@ -123,7 +123,7 @@ def test_citations_stay_with_their_sentence():
 @pytest.mark.parametrize("as_blocks", [False, True])
 def test_an_article_has_its_headline_checked_and_no_pronoun_replaced(as_blocks):
     praise = "The mayor praised St. Anne's Hospital."
-    lines = ["Flood killed twelve", "By Jane Doe, Staff Writer", "Published 3 March 2025", "Background"]
+    lines = ["Flood killed twelve", "By Jane Doe, Staff Writer", "Published 3 March 2025", "Velm's year in review"]
     lines.append(f"LONDON, March 3 (Reuters) - {praise} It has 420 beds. It is full.")
     text = [Block(lines[0], "heading", 1), *map(Block, lines[1:])] if as_blocks else "\n\n".join(lines)
     assert claims(text, is_answer=False) == [

@@ -52,7 +52,6 @@ def check_answers(checker: Checker, answers: Iterable[Answer]) -> Iterator[Line]
 
 def check_resuming(checker: Checker, answers: Iterable[Answer], journal: Path) -> Iterator[Line]:
     """As `check_answers`. Finished lines wait in `journal` until the last one, so a run that was killed goes on."""
-    journal.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(journal.with_suffix(".lock")):
         with journal.open("a+b") as file:
             file.seek(0)

@@ -50,12 +50,12 @@ def checked_log(
         # A log may grow while it is read.
         return islice(read_answers(path, data, data.columns), total)
 
-    index = checker.verifier.retriever.index
-    if index is None and all(answer.sources is None for answer in answers()):
+    retriever = checker.verifier.retriever
+    if retriever.index is None and all(answer.sources is None for answer in answers()):
         raise ClaimlabError(f"{path}: {NO_SOURCES}")
     settings = options.model_dump(mode="json", exclude={"output", "min_faithfulness"})
-    models = files_stamp(*(settings.get(key) for key in ("verifier", "ckpt", "worthy")))
-    key = ["answers", version("claimlab"), file_digest(path), settings, models, index and index.folder.name]
+    stamp = files_stamp(retriever.settings.archive, *(settings.get(key) for key in ("verifier", "ckpt", "worthy")))
+    key = ["answers", version("claimlab"), file_digest(path), settings, stamp]
     lines = check_resuming(checker, answers(), Cache(options.cache).unfinished(key))
     with progress_bar("checking", total, "answer") as bar:
         for line, answer in zip(lines, answers(), strict=True):

@@ -26,7 +26,8 @@ def require_file(path: Path) -> None:
 
 def files_stamp(*paths: str | Path | None) -> str:
     """Differs once a file at or under one of the paths has changed. Hidden files, such as locks, do not count."""
-    files = (file for path in paths if path for file in (Path(path), *sorted(Path(path).rglob("*"))) if file.is_file())
+    tops = [Path(path).expanduser() for path in paths if path]
+    files = (file for top in tops for file in (top, *sorted(top.rglob("*"))) if file.is_file())
     return digest(
         [
             (str(file.resolve()), (status := file.stat()).st_mtime_ns, status.st_size)

@@ -84,7 +84,7 @@ def is_headline(heading: str, language: str, is_answer: bool) -> bool:
         return False
     if is_answer:
         return len(words) >= 3 and has_verb(heading.lower())
-    after_plural = len(words) > 2 and re.match(r"\w+[^s]s (?!(?:and|of|for|in|on|to|by|at|from|with)\b)", heading)
+    after_plural = len(words) > 2 and re.match(r"\w+[^s'’]s (?!(?:and|of|for|in|on|to|by|at|from|with)\b)", heading)
     is_label = len(words) == 2 and not re.search(
         r"\b(?:resign|die|quit|win|fall|rise|close|open)s$|ed$", heading.lower()
     )
