@@ -1,8 +1,13 @@
 """Writes the documents that tests read."""
 
+import zipfile
+
 import docx
 from fpdf import FPDF
 from PIL import Image
+
+from claimlab.documents.reading import read_document
+from claimlab.evidence.sections import document_pages
 
 TABLE = [["Port", "Depth"], ["Velm", "12 m"], ["Orsk", "9 m"]]
 
@@ -33,3 +38,20 @@ def write_docx(path, paragraphs, table=None):
             for cell, text in zip(row.cells, texts, strict=True):
                 cell.text = text
     document.save(path)
+
+
+def pages_of(path, **options):
+    return list(document_pages(read_document(path, **options).blocks, path.stem, path.stem, path.name))
+
+
+def sentences_of(path, **options):
+    """As an archive would cite them."""
+    return [text for page in pages_of(path, **options) for _, text in page.sentences]
+
+
+def write_opendocument(path, styles, body):
+    names = {"o": "office", "s": "style", "t": "text", "b": "table"}
+    spaces = " ".join(f'xmlns:{key}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for key, name in names.items())
+    content = f"<o:automatic-styles>{styles}</o:automatic-styles><o:body>{body}</o:body>"
+    with zipfile.ZipFile(path, "w") as package:
+        package.writestr("content.xml", f"<o:document-content {spaces}>{content}</o:document-content>")

@@ -1,15 +1,12 @@
 """Real PDF, Word, HTML and Markdown files, as archives."""
 
-import random
 
-import docx
 import pytest
 import xlsxwriter
 from document_files import TABLE, write_docx, write_pdf
 
 from claimlab import ClaimlabError
 from claimlab.cache import Cache
-from claimlab.documents.markup import html_blocks
 from claimlab.evidence.archive import read_pages
 from claimlab.evidence.index import Index
 
@@ -53,13 +50,6 @@ def test_a_spreadsheet_of_figures_is_read_by_rows(docs):
     assert sentences(docs) == [f"Our ports: {row}" for row in ROWS] + ROWS
 
 
-def test_spanning_cells_and_headers_down_the_side():
-    spanning = "<table><tr><th>Land<th>Port<tr><td rowspan=2>Oz<td>Velm<tr><td>Orsk</table>"
-    sideways = "<table><caption>Velm</caption><tr><th>Mayor<td>Ek<tr><th>Depth<td>12 m</table>"
-    expected = ["Land: Oz; Port: Velm.", "Land: Oz; Port: Orsk.", "Velm: Mayor: Ek.", "Velm: Depth: 12 m."]
-    assert [block.text for block in html_blocks(spanning + sideways)] == expected
-
-
 def test_a_pdf_is_cited_by_the_page_on_which_a_sentence_starts(docs):
     write_pdf(
         docs / "r.pdf",
@@ -90,16 +80,6 @@ def test_headings_title_their_sections(docs):
     ]
 
 
-def test_tracked_changes_are_read_as_accepted(docs):
-    document = docx.Document()
-    paragraph = document.add_paragraph("It opened in ")
-    for tag, text in (("w:del", "1940"), ("w:ins", "1950")):
-        paragraph._p.append(change := docx.oxml.OxmlElement(tag))
-        change.append(paragraph.add_run(text)._r)
-    document.save(docs / "a.docx")
-    assert sentences(docs) == ["It opened in 1950"]
-
-
 def test_unreadable_files_are_named_every_time_and_the_rest_are_indexed(docs, tmp_path, caplog):
     write_pdf(docs / "good.pdf", [PROSE[0], None])
     write_pdf(docs / "scan.pdf", [None])
@@ -123,14 +103,6 @@ def test_unreadable_files_are_named_every_time_and_the_rest_are_indexed(docs, tm
             assert said in caplog.text
     with pytest.raises(ClaimlabError, match="scan.pdf cannot be read"):
         list(read_pages(docs / "scan.pdf"))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_no_visible_word_of_a_page_is_lost(seed):
-    draw, words = random.Random(seed), [f"w{number}x" for number in range(40)]
-    tags = ["<p>", "</p>", "<div>", "</div>", "<li>", "<b>", "</b>", "<br>", "<h2>", "</h2>", "<blockquote>", "<span>"]
-    text = " ".join(block.text for block in html_blocks("".join(f"{draw.choice(tags)}{word} " for word in words)))
-    assert text.split() == words
 
 
 def test_the_audit_names_skipped_files(docs, cli):

@@ -1,9 +1,14 @@
 """What every kind of document is read into."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from claimlab.records import ClaimlabError
+
+# The level of a short line in bold, which serves as a heading below all real ones.
+BOLD_LINE = 7
+MAX_BYTES = 500_000_000
 
 
 class Unreadable(ClaimlabError):
@@ -29,3 +34,9 @@ class Document:
     blocks: list[Block]
     # What of it could not be read.
     remarks: list[str] = field(default_factory=list)
+
+
+def unread_remarks(unread: Mapping[str, int]) -> list[str]:
+    """One remark for all that is not text, such as {"picture": 2, "chart": 1}."""
+    parts = [f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in unread.items() if count]
+    return [f"Not read: {', '.join(parts)}."] if parts else []

@@ -16,14 +16,16 @@ _PERIOD = re.compile(
 _NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|none|null|nan|unknown|tb[acd]", re.IGNORECASE)
 _COLUMN_WORDS = frozenset(
     """
-    action address age amount answer area author brand capital category city class code color colour comment company
-    contact cost count country currency date day deadline default definition department description destination detail
-    director district duration effect email employee event example feature fee field format function group holder id
-    item key kind label language leader length level location manager manufacturer meaning member method model month
-    name nationality note number occupation office option organisation organization origin outcome owner parameter
-    party period person phone place plan position price product project property purpose quantity question rank rate
-    reason region remark responsibility result role score service setting size source species state status subject
-    summary supplier task team term time title topic total town type unit usage value venue version weight winner year
+    action address age amount answer architect area author brand builder capital captain category chair city class
+    client coach code color colour comment company contact cost count country currency customer date day deadline
+    default definition department description designer destination detail director district duration editor effect email
+    employee event example feature fee field format founder function group head height holder id item job key kind label
+    language leader length level location manager manufacturer mayor meaning member method model month name nationality
+    note number occupation office operator option organisation organization origin outcome owner parameter party period
+    person phone place plan population position president price producer product project property publisher purpose
+    quantity question rank rate reason region remark responsibility result role score sector service setting size source
+    species staff state status subject summary supplier task team term time title topic total town type unit usage value
+    venue version weight width winner year
     """.split()  # noqa: SIM905
 )
 
@@ -88,6 +90,11 @@ def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
     """Whether `top` differs from the rows below it as names differ from values."""
     if not below or len(filled(top)) < 1 + bool(top[0].text) or (len(top) == 2 and top[0].text.endswith(":")):
         return False
+    if len(top) == 2 and top[0].text and not _is_column_word(top[1].text):
+        # Such words down the side name the values beside them.
+        keys = _values(below, 0)
+        if sum(map(_is_column_word, keys)) > 0.5 * len(keys):
+            return False
     over_figures = among_figures = over_words = 0
     for column, cell in enumerate(top):
         if not cell.text or not (values := _values(below, column)):
@@ -110,7 +117,9 @@ def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
     if len(top) == 2:
         # Names beside values do not repeat.
         keys = _values(below, 0)
-        return not top[0].text or _is_column_word(top[1].text) or len(set(keys)) < 0.7 * len(keys)
+        if not top[0].text or _is_column_word(top[1].text) or len(set(keys)) < 0.7 * len(keys):
+            return True
+        return expected and over_words > 0 and len(top[1].text.split()) == 1
     column_words = sum(_is_column_word(cell.text) for cell in top[1:])
     return expected or not top[0].text or over_words > 0 or column_words > 0 or _is_column_word(top[0].text)
 
@@ -139,7 +148,9 @@ def count_header_rows(rows: Sequence[Row], expected: bool = False) -> int:
     # A bold first line of names beside values, such as "Opened | 4 March 1950", is no header.
     if len(rows[0]) == 2 and rows[0][0].text and is_amount(rows[0][1].text):
         return 0
-    if not is_set_apart and not _names_columns(rows[0], rows[1:], expected):
+    is_repeated = [cell.text for cell in rows[0]] in ([cell.text for cell in row] for row in rows[2:])
+    is_upper = not any(is_amount(cell.text) for cell in rows[0]) and _continues_header(rows[0], rows[1], rows[2:])
+    if not (is_set_apart or is_repeated or is_upper or _names_columns(rows[0], rows[1:], expected)):
         return 0
     count = 1
     while count < min(MOST_HEADER_ROWS, len(rows)) and _continues_header(

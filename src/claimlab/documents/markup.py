@@ -1,79 +1,305 @@
-"""HTML and Markdown."""
+"""HTML as a browser shows it. Markdown, Word and OpenDocument text are turned into HTML, and read here too."""
 
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from claimlab.documents.blocks import Block
-from claimlab.documents.tables import table_blocks
+from claimlab.documents.blocks import BOLD_LINE, Block, Document, unread_remarks
+from claimlab.documents.css import Style, Styles, hides, is_zero
+from claimlab.documents.furniture import furniture, is_folded, opened_by_controls
+from claimlab.documents.markup_tables import Box, Table, definition_blocks
+from claimlab.documents.structure import is_label, structured, typed_lists
+from claimlab.documents.tables import captioned
+from claimlab.text.scripts import lowered, raised
+from claimlab.text.sentences import joined_lines
 
-_NOT_CONTENT = "script, style, template, noscript, svg, nav, head, select, button, [hidden], [role=navigation], del, s"
-_BLOCKS = """
-    address article aside blockquote body br caption dd details div dl dt fieldset figcaption figure footer form
-    header hr li main ol p pre section summary table td th tr ul
+_NEVER_SHOWN = """
+    script, style, template, noscript, noframes, head, title, select, datalist, textarea, del, rt, rp, annotation,
+    annotation-xml, dialog:not([open]), .katex-html, .headerlink, .footnote > .label, .footnote-backref,
+    .footnote-back, [role=doc-backlink], [role=doc-noteref], .footnote-reference, .mw-editsection, .mw-cite-backlink
+    """
+_BLOCKS = frozenset(
+    """
+    address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer
+    form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul
     """.split()  # noqa: SIM905
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-WIDEST_SPAN = 100
+)
+_NOT_TEXT = {"img": "picture", "svg": "picture", "canvas": "picture", "video": "recording", "audio": "recording"}
+_NOT_TEXT |= dict.fromkeys(["iframe", "frame", "object", "embed"], "embedded object")
+_LARGEST_ICON = 48
+_MARK = re.compile(r"\s*(\[\s*\w{1,3}\s*\]|[*†‡¶§#↩↑^\ufe0e]+|(\(?\d{1,3}\)?))\s*")
+_WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)", "rgb(255, 255, 255)")
+_BETWEEN = {"msup": "^", "mfrac": "/", "msub": "_"}
 
 
-def html_blocks(markup: str | bytes) -> list[Block]:
-    soup = BeautifulSoup(markup, "lxml")
-    title = " ".join(soup.title.get_text().split()) if soup.title else ""
-    blocks = list(_blocks(_without(soup, _NOT_CONTENT)))
-    has_own_title = any(block.level == 1 for block in blocks)
-    return blocks if has_own_title or not (title and blocks) else [Block(title, "heading", 1), *blocks]
+@dataclass(frozen=True)
+class _Look:
+    """What an element passes on to those inside it."""
+
+    struck: bool = False
+    invisible: bool = False
+    no_size: bool = False
+    no_colour: bool = False
+    on_white: bool = True
+    bold: bool = False
+    raised: bool = False
+    keeps_lines: bool = False
+    in_note: bool = False
+    heading: int = 0
+    depth: int = 0
+
+    @property
+    def is_seen(self) -> bool:
+        return not (self.struck or self.invisible or self.no_size or self.no_colour)
 
 
-def _without(soup: BeautifulSoup, selector: str) -> BeautifulSoup:
-    for part in soup.select(selector):
-        part.extract()
-    return soup
+@dataclass
+class _Flow:
+    """The blocks of the page, or of one cell, and the paragraph that is being gathered."""
+
+    blocks: list[Block] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    look: _Look = _Look()
+    paragraph_is_bold: bool = True
+    is_bold: bool = True
+
+    def add(self, text: str, look: _Look) -> None:
+        self.words.append(text)
+        if text.strip():
+            self.look, self.paragraph_is_bold = look, self.paragraph_is_bold and look.bold
+
+    def end_paragraph(self) -> None:
+        text, look, is_bold = "".join(self.words), self.look, self.paragraph_is_bold
+        self.words, self.paragraph_is_bold = [], True
+        if not text.strip():
+            return
+        self.is_bold = self.is_bold and is_bold
+        line = " ".join(text.split())
+        if look.heading:
+            self.blocks.append(Block(line, "heading", look.heading))
+        elif look.depth:
+            self.blocks.append(Block(text.strip() if look.keeps_lines else joined_lines(text), "item", look.depth))
+        elif look.keeps_lines:
+            self.blocks.append(Block(text.strip()))
+        elif is_bold and not look.in_note and is_label(line):
+            self.blocks.append(Block(line, "heading", BOLD_LINE))
+        else:
+            self.blocks += typed_lists(joined_lines(text))
 
 
-def _blocks(root: Tag, keep_lines: bool = False) -> Iterator[Block]:
-    # A stack, where None ends a paragraph, since pages can nest deeper than Python recurses.
-    waiting: list[Any] = [None, root]
-    words: list[str] = []
-    while waiting:
-        node = waiting.pop()
-        if type(node) is NavigableString:
-            words.append(node)
-        elif node is None or isinstance(node, Block):
-            text = "".join(words).strip() if keep_lines else " ".join("".join(words).split())
-            yield from [Block(text)] if text else []
-            yield from [node] if node and node.text else []
-            words = []
-        elif isinstance(node, Tag) and node.name in _HEADINGS:
-            waiting.append(Block(" ".join(node.get_text().split()), "heading", int(node.name[1])))
-        elif isinstance(node, Tag) and node.name == "table" and not node.find(["table", *_HEADINGS]):
-            waiting += list(table_blocks(_grid(node), node.caption.get_text(" ", strip=True) if node.caption else ""))[
-                ::-1
-            ]
-        elif isinstance(node, Tag):
-            edge = [None] if node.name in _BLOCKS else []
-            waiting += [*edge, *node.contents[::-1], *edge]
+def html_document(markup: str, folder: Path | None = None) -> Document:
+    """A web page. `folder` is where it was saved."""
+    page = LexborHTMLParser(markup.encode())
+    document = _Reader(page, folder, furniture(page)).read()
+    if all(block.kind == "heading" for block in document.blocks):
+        # What looked like furniture is all that it has, but for the menus.
+        document = _Reader(page, folder, {node.mem_id for node in page.css("nav, [role=navigation]")}).read()
+    title = page.css_first("head > title")
+    name = " ".join(title.text().split()) if title else ""
+    if name and document.blocks and not any(block.kind == "heading" and block.level == 1 for block in document.blocks):
+        document.blocks.insert(0, Block(name, "heading", 1))
+    return document
 
 
-def _grid(table: Tag) -> list[list[str]]:
-    """A cell that spans several places stands in each."""
-    rows, cells = table.find_all("tr"), dict[tuple[int, int], str]()
-    for number, row in enumerate(rows):
-        column = 0
-        for cell in row.find_all(["td", "th"], recursive=False):
-            while (number, column) in cells:
-                column += 1
-            down, across = (
-                min(int(span), WIDEST_SPAN) or 1 if (span := str(cell.get(name))).isdecimal() else 1
-                for name in ("rowspan", "colspan")
-            )
-            cells |= {
-                (number + below, column + beside): cell.get_text(" ")
-                for below in range(down)
-                for beside in range(across)
-            }
-    width = max((column + 1 for _, column in cells), default=0)
-    grid = [[cells.get((number, column), "") for column in range(width)] for number in range(len(rows))]
-    if rows and all(len(row.find_all("th")) == len(row.find_all("td")) == 1 for row in rows):
-        return [[f"{row[0].strip().rstrip(':')}:", row[-1]] for row in grid]  # Headers down the side.
-    return grid
+def html_blocks(markup: str) -> list[Block]:
+    return structured(html_document(markup).blocks)
+
+
+def converted_document(markup: str) -> Document:
+    """HTML that was made from another kind of file, and has no furniture."""
+    return _Reader(LexborHTMLParser(markup.encode()), None, set()).read()
+
+
+def _number(node: LexborNode, name: str, default: int) -> int:
+    found = re.match(r"\s*(\d{1,6})", node.attrs.get(name) or "")
+    return int(found[1]) if found else default
+
+
+class _Reader:
+    def __init__(self, page: LexborHTMLParser, folder: Path | None, left_out: set[int]) -> None:
+        self.page, self.styles, self.opened = page, Styles(page, folder), opened_by_controls(page)
+        self.left_out = left_out | {node.mem_id for node in page.css(_NEVER_SHOWN)}
+        self.flows, self.tables, self.unread = [_Flow()], list[Table](), Counter[str]()
+        # Nodes to read, and what to do where an element ends. Pages can nest deeper than Python recurses.
+        self.waiting: list[tuple[LexborNode, _Look] | Callable[[], None]] = []
+
+    @property
+    def flow(self) -> _Flow:
+        return self.flows[-1]
+
+    def read(self) -> Document:
+        self.waiting = [self.flow.end_paragraph, *([(self.page.root, _Look())] if self.page.root else [])]
+        while self.waiting:
+            step = self.waiting.pop()
+            if callable(step):
+                step()
+            elif step[0].is_text_node:
+                self._text(step[0].text_content or "", step[1])
+            elif step[0].is_element_node and step[0].mem_id not in self.left_out:
+                self._element(*step)
+        return Document(self.flow.blocks, unread_remarks(self.unread))
+
+    def _text(self, text: str, look: _Look) -> None:
+        if look.is_seen:
+            self.flow.add(text if look.keeps_lines else text.replace("\n", " "), look)
+        elif text != text.strip():
+            self.flow.add(" ", look)
+
+    def _element(self, node: LexborNode, outer: _Look) -> None:
+        tag, style = node.tag or "", self.styles.of(node)
+        is_hidden = hides(style) or ("hidden" in node.attrs and "display" not in style)
+        # Scripts often hide a whole page until it has loaded.
+        is_page = tag in ("html", "body", "main")
+        if is_page or ((is_hidden or "visibility" in style) and is_folded(node, self.opened)):
+            style.pop("visibility", None)
+        elif is_hidden:
+            return
+        look = self._look(node, style, outer)
+        if self._is_control(node, look) or self._is_read_whole(node, look):
+            return
+        display = style.get("display", "none")
+        is_block = tag in _BLOCKS if display == "none" else display in ("block", "list-item") or tag in _BLOCKS
+        if is_block and not (display == "inline" and tag in ("div", "p")):
+            self.flow.end_paragraph()
+            look = self._open_block(node, look)
+            self.waiting.append(self.flow.end_paragraph)
+        else:
+            look = self._open_inline(node, style, look)
+        between = _BETWEEN.get(tag, " " if display.endswith(("flex", "grid")) else "")
+        children = list(node.iter(include_text=tag not in _BETWEEN))
+        for at in reversed(range(len(children))):
+            self.waiting.append((children[at], look))
+            if between and at:
+                self.waiting.append(partial(self._text, between, look))
+
+    def _look(self, node: LexborNode, style: Style, outer: _Look) -> _Look:
+        tag, attributes, look = node.tag or "", node.attrs, outer
+        role = attributes.get("role") or ""
+        if re.fullmatch("h[1-6]", tag) or role == "heading":
+            level = _number(node, "aria-level", int(tag[1]) if tag[1:].isdigit() else 2)
+            look = replace(look, heading=min(max(level, 1), BOLD_LINE), bold=True)
+        elif tag in ("b", "strong"):
+            look = replace(look, bold=True)
+        elif tag == "pre" or style.get("white-space", "").startswith("pre"):
+            look = replace(look, keeps_lines=True)
+        if role in ("note", "doc-endnotes", "doc-footnote") or "footnotes" in (attributes.get("class") or "").split():
+            look = replace(look, in_note=True)
+        elif tag == "li" and not look.in_note:
+            look = replace(look, depth=_number(node, "aria-level", look.depth + 1))
+        if "line-through" in style.get("text-decoration", "line-through" if tag in ("s", "strike") else ""):
+            look = replace(look, struck=True)
+        if "bgcolor" in attributes or "background" in attributes:
+            look = replace(look, on_white=False)
+        return self._styled(node, style, look) if style or tag == "font" else look
+
+    def _styled(self, node: LexborNode, style: Style, look: _Look) -> _Look:
+        weight, size = style.get("font-weight"), style.get("font-size")
+        colour = style.get("color") or (node.attrs.get("color") or "").lower()
+        has_ground = style.get("background", "white") not in _WHITE or {"background-image", "position"} & style.keys()
+        on_white = look.on_white and not has_ground
+        is_white_on_white = colour in _WHITE and on_white and self.styles.is_complete and not self.page.css_first("img")
+        is_unseen = is_white_on_white or colour == style.get("background") or (colour == "transparent" and on_white)
+        return replace(
+            look,
+            invisible=style["visibility"] in ("hidden", "collapse") if "visibility" in style else look.invisible,
+            no_size=is_zero(size) if size else look.no_size,
+            no_colour=is_unseen if colour else look.no_colour and on_white,
+            on_white=on_white,
+            bold=weight in ("bold", "bolder", "600", "700", "800", "900") if weight else look.bold,
+        )
+
+    def _is_control(self, node: LexborNode, look: _Look) -> bool:
+        """A button, a footnote's link, or a line of a table of contents. A button that asks a question is text."""
+        if node.tag == "button":
+            return not (look.heading or "aria-expanded" in node.attrs or node.text().strip().endswith("?"))
+        if node.tag != "a" or not (address := node.attrs.get("href")):
+            return False
+        text, parent = node.text(), node.parent
+        if mark := _MARK.fullmatch(text):
+            is_attached = bool("".join(self.flow.words[-1:])[-1:].strip(" \xa0(["))
+            return look.raised or bool(node.css_first("sup")) or (address[0] == "#" and (is_attached or not mark[2]))
+        is_alone = parent is not None and parent.tag == "li" and not "".join(self.flow.words).strip()
+        return address[0] == "#" and is_alone and not (node.next and (node.next.text_content or "").strip())
+
+    def _is_read_whole(self, node: LexborNode, look: _Look) -> bool:
+        """Elements without text of their own."""
+        if node.tag == "br":
+            # A bold line above a break is a label.
+            is_label_line = self.flow.paragraph_is_bold and not look.bold and is_label("".join(self.flow.words).strip())
+            self.flow.look = replace(self.flow.look, in_note=True) if is_label_line else self.flow.look
+            self.flow.end_paragraph() if is_label_line else self.flow.add("\n", look)
+        elif node.tag == "input" and node.attrs.get("type") in ("checkbox", "radio"):
+            self._text("☑ " if "checked" in node.attrs else "☐ ", look)
+        elif kind := _NOT_TEXT.get(node.tag or ""):
+            label = node.attrs.get("alt") or node.attrs.get("aria-label") or ""
+            is_icon = _number(node, "width", _LARGEST_ICON + 1) <= _LARGEST_ICON or "aria-hidden" in node.attrs
+            # In a table, a tick or a flag is the cell's value.
+            if label and len(label.split()) < 3 and node.parent and node.parent.tag == "td":
+                self._text(f" {label} ", look)
+            elif look.is_seen and not is_icon:
+                self.unread[node.attrs.get("data-kind") or kind] += 1
+        else:
+            return False
+        return True
+
+    def _open_inline(self, node: LexborNode, style: Style, look: _Look) -> _Look:
+        flow, place = self.flow, style.get("vertical-align", "")
+        words, start = flow.words, len(flow.words)
+
+        def rewrite(written: Callable[[str, str], str]) -> None:
+            if flow.words is words and (text := "".join(words[start:])):
+                words[start:] = [written("".join(words[max(start - 8, 0) : start]), text)]
+
+        is_small_and_high = "font-size" in style and (place in ("top", "text-top") or style.get("top", "")[:1] == "-")
+        if not look.raised and (node.tag == "sup" or place == "super" or is_small_and_high):
+            self.waiting.append(partial(rewrite, raised))
+            return replace(look, raised=True)
+        if node.tag == "sub" or place == "sub":
+            self.waiting.append(partial(rewrite, lowered))
+        elif node.tag == "q":
+            self.waiting.append(partial(rewrite, lambda _, text: f"“{text}”"))
+        elif node.tag == "msqrt":
+            self.waiting.append(partial(rewrite, lambda _, text: f"√({text})"))
+        elif node.tag == "mrow" and node.parent and node.parent.tag in _BETWEEN:
+            self.waiting.append(partial(rewrite, lambda _, text: f"({text.strip()})"))
+        return look
+
+    def _open_block(self, node: LexborNode, look: _Look) -> _Look:
+        """Tables, definition lists and figures gather their parts, and are read when they end."""
+        if node.tag in ("table", "dl"):
+            self.tables.append(Table(node.tag, is_layout=node.attrs.get("role") in ("presentation", "none")))
+            self.tables[-1].expects_header = "data-header" in node.attrs
+            self.waiting.append(partial(self._close_table, look.depth))
+        elif node.tag == "figure":
+            self.waiting.append(partial(self._close_figure, node, len(self.flow.blocks)))
+        elif not self.tables:
+            pass
+        elif node.tag == "tr":
+            self.tables[-1].add_row(node.parent.tag if node.parent else None, node.parent.mem_id if node.parent else 0)
+        elif node.tag in (("dt", "dd") if self.tables[-1].tag == "dl" else ("td", "th", "caption")):
+            self.flows.append(_Flow())
+            self.waiting.append(partial(self._close_box, node))
+            return replace(look, depth=0)
+        return look
+
+    def _close_box(self, node: LexborNode) -> None:
+        flow = self.flows.pop()
+        across, down = _number(node, "colspan", 1), _number(node, "rowspan", 1)
+        self.tables[-1].add(Box(node.tag or "", flow.blocks, flow.is_bold, across, down))
+
+    def _close_table(self, depth: int) -> None:
+        table = self.tables.pop()
+        blocks = definition_blocks(table.boxes, depth) if table.tag == "dl" else table.blocks()
+        self.flow.blocks += blocks
+        self.flow.is_bold = self.flow.is_bold and not blocks
+
+    def _close_figure(self, node: LexborNode, start: int) -> None:
+        blocks, children = self.flow.blocks[start:], [child.tag for child in node.iter()]
+        others = [block for block in blocks if block.kind != "row"]
+        if "figcaption" in children and len(others) == 1 < len(blocks):
+            self.flow.blocks[start:] = [captioned(row, others[0].text) for row in blocks if row.kind == "row"]

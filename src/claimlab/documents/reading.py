@@ -1,24 +1,28 @@
 """Any document, by its extension."""
 
+import gzip
+import io
+import json
+import re
 import threading
-import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
-from claimlab.data.files import kind_of, read_text, require_file
-from claimlab.data.tables import WORKBOOKS, read_grids
-from claimlab.documents.blocks import Block, Document, Unreadable
-from claimlab.documents.tables import table_blocks
+from claimlab.data.delimited import delimited_grid
+from claimlab.data.files import kind_of, require_file
+from claimlab.data.tables import WORKBOOKS
+from claimlab.documents.blocks import MAX_BYTES, Document, Unreadable
+from claimlab.documents.structure import structured, typed_lists
 from claimlab.records import ClaimlabError
 
 PLAIN, MARKDOWN, HTML = (".txt",), (".md", ".markdown"), (".html", ".htm", ".xhtml")
-DOCUMENTS = (*PLAIN, *MARKDOWN, *HTML, ".pdf", ".docx")
+WORD = (".docx", ".docm")
+DOCUMENTS = (*PLAIN, *MARKDOWN, *HTML, ".pdf", *WORD, ".odt")
 SPREADSHEETS = (".csv", ".tsv", *WORKBOOKS)
-MAX_BYTES = 500_000_000
 # PDFium cannot be called from two threads.
 _ONE_PDF_AT_A_TIME = threading.Lock()
-# A Word file that is encrypted, or older than 2007, starts so.
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_NOT_TEXT = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip file, such as a Word document", b"{\\rtf": "rich text (RTF)"}
+_CONTROL_CHARACTERS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def read_document(path: Path, encoding: str | None = None, without_sheets: Collection[str] = ()) -> Document:
@@ -27,19 +31,24 @@ def read_document(path: Path, encoding: str | None = None, without_sheets: Colle
     try:
         if path.stat().st_size > MAX_BYTES:
             raise Unreadable(f"it is past the limit of {MAX_BYTES // 10**6} MB")
-        if kind_of(path) in SPREADSHEETS:
-            return read_spreadsheet(path, encoding, without_sheets)
-        return _read(path, encoding)
+        document = _read(path, encoding, without_sheets)
+        return Document(structured(document.blocks), document.remarks)
     except Unreadable as error:
         raise Unreadable(f"{path} cannot be read: {error}.") from None
     except ClaimlabError as error:
         raise Unreadable(str(error)) from None
+    except PermissionError:
+        raise Unreadable(f"{path} cannot be read: there is no permission to open it.") from None
+    except (ImportError, MemoryError):
+        raise
     except Exception as error:  # The parsers raise many kinds.
-        raise Unreadable(f"{path} cannot be read: it is damaged or locked ({type(error).__name__}).") from error
+        raise Unreadable(f"{path} cannot be read: it is damaged. Open it and save it again.") from error
 
 
-def _read(path: Path, encoding: str | None) -> Document:
+def _read(path: Path, encoding: str | None, without_sheets: Collection[str]) -> Document:
     kind = kind_of(path)
+    if path.suffix.lower() == ".gz" and kind in (".pdf", *WORD, ".odt", *WORKBOOKS):
+        raise Unreadable("it is packed with gzip. Unpack it")
     if kind == ".pdf":
         from claimlab.documents.pdf import pdf_blocks
 
@@ -49,37 +58,74 @@ def _read(path: Path, encoding: str | None) -> Document:
         return Document(
             blocks, [f"{len(scanned)} of its pages are pictures with no text ({pages})."] if scanned else []
         )
-    if kind == ".docx":
-        from claimlab.documents.word import word_blocks
+    if kind in WORD:
+        from claimlab.documents.word import word_document
 
-        _check_word_file(path)
-        return Document(list(word_blocks(path)))
-    if kind in HTML + MARKDOWN:
-        from claimlab.documents.markdown import markdown_blocks
-        from claimlab.documents.markup import html_blocks
+        return word_document(path)
+    if kind == ".odt":
+        from claimlab.documents.opendocument import odt_document
 
-        if kind in MARKDOWN:
-            return Document(markdown_blocks(read_text(path, encoding)))
-        # A page names its own encoding.
-        return Document(html_blocks(read_text(path, encoding) if path.suffix.lower() == ".gz" else path.read_bytes()))
-    return Document([Block(read_text(path, encoding))])
+        return odt_document(path)
+    if kind in WORKBOOKS:
+        return _workbook(path, without_sheets)
+    return _text_file(path, encoding)
 
 
-def _check_word_file(path: Path) -> None:
-    with path.open("rb") as file:
-        if file.read(4) == _OLD_OFFICE:
-            raise Unreadable("it needs a password, or is in Word's old format")
-    with zipfile.ZipFile(path) as package:
-        if sum(part.file_size for part in package.infolist()) > MAX_BYTES:
-            raise Unreadable(f"unpacked, it is past the limit of {MAX_BYTES // 10**6} MB")
+def _workbook(path: Path, left_out: Collection[str]) -> Document:
+    from claimlab.documents.excel import excel_sheets
+    from claimlab.documents.opendocument import ods_sheets
+    from claimlab.documents.sheets import workbook_document
+
+    return workbook_document((ods_sheets if kind_of(path) == ".ods" else excel_sheets)(path, left_out))
 
 
-def read_spreadsheet(path: Path, encoding: str | None = None, without_sheets: Collection[str] = ()) -> Document:
-    """A table of figures rather than of texts: each row is a sentence."""
-    grids, blocks = read_grids(path, encoding), []
-    for name, rows in grids.items():
-        if name in without_sheets:
-            continue
-        blocks += [Block(name, "heading", 1)] if len(grids) > 1 else []
-        blocks += table_blocks(rows, expects_header=True)
-    return Document(blocks)
+def _text_file(path: Path, encoding: str | None) -> Document:
+    kind, content = kind_of(path), _text_bytes(path, encoding)
+    if kind in HTML:
+        from w3lib.encoding import html_to_unicode
+
+        from claimlab.documents.markup import html_document
+
+        return html_document(
+            _decoded(content, encoding) if encoding else html_to_unicode(None, content)[1], path.parent
+        )
+    text = re.sub("\r\n?", "\n", _decoded(content, encoding))
+    if kind in MARKDOWN:
+        from claimlab.documents.markdown import markdown_document
+
+        return markdown_document(text)
+    if kind in SPREADSHEETS:
+        from claimlab.documents.sheets import sheet_blocks, text_grid
+
+        return Document(list(sheet_blocks(text_grid(delimited_grid(path, io.StringIO(text))))))
+    return Document(typed_lists(text))
+
+
+def _text_bytes(path: Path, encoding: str | None) -> bytes:
+    """Refuses what is not text, whatever it is named."""
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise Unreadable(f"unpacked, it is past the limit of {MAX_BYTES // 10**6} MB")
+    if found := next((name for start, name in _NOT_TEXT.items() if content.startswith(start)), None):
+        raise Unreadable(f"it is {found}, and not plain text")
+    is_wide = (
+        (used := encoding or json.detect_encoding(content)).lower().replace("_", "-").startswith(("utf-16", "utf-32"))
+    )
+    start = content[:100_000].decode(used if is_wide else "latin-1", errors="replace")
+    if len(_CONTROL_CHARACTERS.findall(start)) + start.count("\ufffd") > max(1, len(start) // 50):
+        raise Unreadable("it holds data that is not text")
+    return content
+
+
+def _decoded(content: bytes, encoding: str | None) -> str:
+    try:
+        return content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Unreadable(
+            f"line {line} is not {error.encoding.upper()} text. Save the file as UTF-8. "
+            "Or name its encoding, as in data.encoding=cp1252 (for an archive, evidence.encoding)"
+        ) from None
+    except LookupError:
+        raise Unreadable(f"there is no encoding named {encoding}") from None

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from claimlab.documents.blocks import Block
+from claimlab.documents.blocks import Block, Unreadable
 from claimlab.documents.headers import Cell, Row, count_header_rows, filled, is_figure, shape, stands_out
+from claimlab.text.sentences import is_ended
 
-__all__ = ["Cell", "captioned", "header_rows_of", "table_blocks"]
+__all__ = ["Cell", "captioned", "check_size", "header_rows_of", "table_blocks"]
 
 Grid = Sequence[Sequence[Cell | str | None]]
 # A longer line across a table is a note, and no title.
 LONGEST_CAPTION = 200
+MAX_CELLS = 5_000_000
+_NOTE = re.compile(r"(?:source|note)s?\b|[*†‡⁰¹²³⁴-⁹]", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |overall )?totals?\b|all\b|overall\b", re.IGNORECASE)
 
 
@@ -53,6 +56,11 @@ def captioned(row: Block, caption: str) -> Block:
     return replace(row, text=f"{caption}: {row.text}", lead_in=_joined(caption, row.lead_in)) if caption else row
 
 
+def check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise Unreadable(f"it has a table past the limit of {MAX_CELLS:,} cells")
+
+
 def _text(cell: Cell | str | None) -> str:
     return " ".join((cell.text if isinstance(cell, Cell) else cell or "").split())
 
@@ -73,6 +81,7 @@ def _tidy(grid: Grid, keep_columns: bool = False) -> list[Row]:
     rows = [row for row in ([tidy(cell) for cell in cells] for cells in grid) if any(cell.text for cell in row)]
     rows = [row for at, row in enumerate(rows) if not at or filled(row) != filled(rows[at - 1])]
     width = max(map(len, rows), default=0)
+    check_size(width * len(rows))
     rows = [row + [Cell("")] * (width - len(row)) for row in rows]
     columns = [
         at
@@ -103,6 +112,8 @@ def _single_column(rows: Sequence[Row], caption: str, has_header: bool) -> list[
 
 
 def _header_and_body(rows: list[Row], known: int | None, expected: bool) -> tuple[list[Row], list[Row]]:
+    if all(map(_is_line_across, rows[1:])):
+        return [], rows
     if known is not None:
         return (rows[:known], rows[known:]) if known < len(rows) else ([], rows)
     columns: list[Row] = [list(column) for column in zip(*rows, strict=True)]
@@ -133,9 +144,15 @@ def _names(header: Sequence[Row], width: int) -> list[str]:
     return [", ".join(dict.fromkeys(level[at].rstrip(":") for level in levels if level[at])) for at in range(width)]
 
 
+def _is_note(text: str) -> bool:
+    return bool(_NOTE.match(text)) or (is_ended(text) and len(text.split()) > 4)
+
+
 def _is_line_across(row: Row) -> bool:
-    cells = filled(row)
-    return len(cells) == 1 and cells[0] is row[0] and (row[1] is row[0] or row[0].stands_out or row[0].text[-1] == ":")
+    first = row[0]
+    return filled(row) == [first] and (
+        row[1] is first or first.stands_out or first.text[-1] == ":" or _is_note(first.text)
+    )
 
 
 def _rows(header: list[Row], body: list[Row], caption: str) -> Iterator[Block]:
@@ -145,9 +162,14 @@ def _rows(header: list[Row], body: list[Row], caption: str) -> Iterator[Block]:
         following = body[at + 1] if at + 1 < len(body) else None
         if [cell.text for cell in row] in repeated:
             continue
-        if _is_line_across(row) and (header or row[1] is row[0]):
+        if _is_line_across(row) and (header or row[1] is row[0] or _is_note(row[0].text)):
             # It names the rows below it, as "North" does, or it is a note.
-            if following and not _is_line_across(following) and len(row[0].text) <= LONGEST_CAPTION:
+            if (
+                following
+                and not _is_line_across(following)
+                and len(row[0].text) <= LONGEST_CAPTION
+                and not _is_note(row[0].text)
+            ):
                 group = row[0].text
             else:
                 yield Block(row[0].text)
@@ -157,7 +179,8 @@ def _rows(header: list[Row], body: list[Row], caption: str) -> Iterator[Block]:
             continue
         if _TOTAL.match(row[0].text):
             # One total at the end is of the whole table. Where each group has had its own, so has the last.
-            is_whole = not following and (not totals or _TOTAL.match(body[at - 1][0].text))
+            is_last = not following or (_is_line_across(following) and at + 2 == len(body))
+            is_whole = is_last and (not totals or _TOTAL.match(body[at - 1][0].text))
             group, totals = "" if is_whole else group, totals + 1
         yield captioned(_row(names, row), _joined(caption, group))
 
@@ -180,7 +203,7 @@ def _row(names: Sequence[str], row: Row) -> Block:
         name = "" if cell is row[0] is row[1] else " and ".join(dict.fromkeys(filter(None, over)))
         parts.append(f"{name}: {cell.text}" if name else cell.text)
     if not any(names) and len(parts) > 1 and (len(row) == 2 or row[0].stands_out or parts[0].endswith(":")):
-        parts[:2] = [f"{parts[0].rstrip(':')}: {parts[1]}"]
+        parts[:2] = [f"{parts[0].rstrip(':')}{'' if parts[0].endswith('?') else ':'} {parts[1]}"]
     text = "; ".join(parts)
     cells = tuple((name, cell.text) for name, cell in zip(names, row, strict=True))
     return Block(text if text.endswith((".", "!", "?", "。")) else f"{text}.", "row", cells=cells)

@@ -136,7 +136,8 @@ def _without_abbreviations(text: str, language: str) -> str:
         before, following = (match[1] or "").strip().lower(), match[3]
         may_be_one = language in words.ORDINALS_WITH_A_STOP or before in words.BEFORE_AN_ORDINAL
         goes_on = following in words.MONTHS_AFTER_AN_ORDINAL or (may_be_one and following not in words.SENTENCE_OPENERS)
-        return f"{match[0][:-1]}," if goes_on else match[0]
+        is_caption = match.start() == 0 and before in ("table", "figure", "tabelle", "tabel")
+        return f"{match[0][:-1]}," if is_caption or goes_on else match[0]
 
     return _NUMBER_AND_STOP.sub(masked_ordinal, _WORD_AND_STOP.sub(masked_word, text))
 

@@ -1,0 +1,86 @@
+"""The parts of a web page that are not its own text, and the hidden parts that are."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+
+def _named(names: str) -> str:
+    """Whole names only: "has-sidebar" is the page itself."""
+    return ", ".join(f":is(div, section, ul, ol, article, p):is(#{name}, .{name})" for name in names.split())
+
+
+_FURNITURE = (
+    "nav, aside, footer, [role=navigation], [role=contentinfo], [role=complementary], [role=search], "
+    + _named(
+        """
+    footer site-footer page-footer sidebar side-bar navbar navigation breadcrumb breadcrumbs cookie-banner cookie-notice
+    cookie-consent related-posts related-articles advert advertisement
+    """
+    )
+)
+_COMMENTS = "[itemprop~=comment], [itemtype$='/Comment'], [role=comment], " + _named(
+    """
+    comments comment comment-list commentlist comments-list comments-area comments-section comment-section
+    comment-thread comment-body reader-comments readers-comments user-comments user-comment disqus_thread
+    """
+)
+_OWN_NAMES = re.compile(r"(?<![a-z])((foot|end)?notes?|admonition|callout|warning|caution|tip|topic)(?![a-z])|--aside")
+_FOLDING = re.compile(r"accordion|collaps|faq|answer|tab-?(pane|content)|spoiler|read-?more|toggle", re.IGNORECASE)
+_CONTROLS = ("aria-controls", "data-target", "data-bs-target")
+
+
+def furniture(page: LexborHTMLParser) -> set[int]:
+    """Navigation, footers, asides and readers' comments, by `mem_id`."""
+    return {node.mem_id for node in page.css(f"{_FURNITURE}, {_COMMENTS}") if not _is_own_text(node)}
+
+
+def _names(node: LexborNode) -> str:
+    return " ".join(node.attrs.get(name) or "" for name in ("class", "id", "role", "epub:type"))
+
+
+def _is_own_text(node: LexborNode) -> bool:
+    # The source of a quotation, and a table's or a program's comments.
+    if node.parent and node.parent.tag in ("blockquote", "figure", "td", "pre", "code"):
+        return True
+    if node.tag != "nav" and (_OWN_NAMES.search(_names(node)) or node.css_first(".footnotes, [role=doc-endnotes]")):
+        return True
+    # A manual's section on comments links to itself.
+    anchors = node.css(":is(h1, h2, h3, h4) a[href]") if node.id else []
+    if any(anchor.attrs.get("href") == f"#{node.id}" for anchor in anchors):
+        return True
+    return bool(node.css_first("main, [role=main]") or (node.css_first("h1 ~ p") and not _has_title_outside(node)))
+
+
+def _has_title_outside(node: LexborNode) -> bool:
+    return len(node.parser.css("h1")) > len(node.css("h1"))
+
+
+def opened_by_controls(page: LexborHTMLParser) -> set[str]:
+    """The ids of what a click unfolds."""
+    ids = {
+        target.lstrip("#")
+        for name in _CONTROLS
+        for node in page.css(f"[{name}]")
+        for target in (node.attrs.get(name) or "").split()
+    }
+    links = page.css("a[href^='#']:is([data-toggle], [data-bs-toggle], [aria-expanded], [role=tab])")
+    return ids | {(link.attrs.get("href") or "")[1:] for link in links}
+
+
+def is_folded(node: LexborNode, opened: set[str]) -> bool:
+    """Whether a hidden element is one that a reader unfolds, such as an answer in an FAQ."""
+    if re.search(r"modal|dialog|menu|popup", _names(node)) or node.tag in ("span", "dialog"):
+        return False
+    if node.id in opened or node.attrs.get("hidden") == "until-found" or _FOLDING.search(_names(node)):
+        return True
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    if before is None:
+        return False
+    if before.css_first("[aria-expanded]") or _FOLDING.search(before.tag == "button" and _names(before) or ""):
+        return True
+    is_label = before.tag in ("button", "dt", "label", "a", "h2", "h3", "h4", "h5") or "question" in _names(before)
+    is_in_faq = node.parent is not None and bool(_FOLDING.search(_names(node.parent)))
+    return (is_label or is_in_faq or "onclick" in before.attrs) and before.text().strip().endswith(("?", "？"))
