@@ -42,12 +42,12 @@ def test_intervals_cover_the_true_score_and_the_true_difference():
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
 
 
-@pytest.mark.parametrize(("settings", "seeds"), [(2, 1), (5, 1), (2, 2)])
-def test_equal_models_are_called_different_about_one_time_in_twenty(settings, seeds):
+@pytest.mark.parametrize("settings", [2, 5])
+def test_equal_models_are_called_different_about_one_time_in_twenty(settings):
     random, alarms = np.random.default_rng(1), []
     for _ in range(250):
         truth = random.integers(0, 3, 200)
-        ranking = rank(Labelled(TASK, truth), [[answers(random, truth) for _ in range(seeds)] for _ in range(settings)])
+        ranking = rank(Labelled(TASK, truth), [[answers(random, truth)] for _ in range(settings)])
         alarms.append(any(gap.high < 0 for gap in ranking.behind_leader))
     assert 0.02 <= np.mean(alarms) <= 0.085
 
@@ -64,14 +64,35 @@ def test_groups_of_like_rows_count_once():
     assert (single.low, single.high) == (0, 1)
 
 
-@pytest.mark.parametrize("seeds", [2, 3])
-def test_a_few_unsteady_seeds_raise_no_more_alarms(seeds):
+def share_called_different(trials, seeds, spreads, gap=0.0):
+    """With two labels, which are far quicker to resample."""
     random, alarms = np.random.default_rng(0), []
-    for _ in range(250):
-        truth = random.integers(0, 3, 1000)
-        settings = [[answers(random, truth, random.normal(0.7, 0.06)) for _ in range(seeds)] for _ in range(2)]
-        alarms.append(any(gap.high < 0 for gap in rank(Labelled(TASK, truth), settings).behind_leader))
-    assert 0.015 <= np.mean(alarms) <= 0.09
+    for _ in range(trials):
+        truth = random.integers(0, 2, 400)
+        settings = [
+            [truth ^ (random.random(400) > random.normal(accuracy, spread)) for _ in range(seeds)]
+            for accuracy, spread in zip((0.7, 0.7 - gap), spreads, strict=True)
+        ]
+        alarms.append(any(one.high < 0 for one in rank(Labelled(Task(("a", "b")), truth), settings).behind_leader))
+    return np.mean(alarms)
+
+
+@pytest.mark.parametrize(("seeds", "spreads"), [(2, (0, 0.08)), (2, (0.08, 0.08)), (3, (0, 0.08))])
+def test_a_few_unsteady_seeds_raise_no_more_alarms(seeds, spreads):
+    assert 0.015 <= share_called_different(300, seeds, spreads) <= 0.085
+
+
+@pytest.mark.parametrize(("seeds", "gap"), [(2, 0.15), (3, 0.1)])
+def test_a_few_seeds_still_find_a_clear_gap(seeds, gap):
+    assert share_called_different(40, seeds, (0.01, 0.01), gap) > 0.7
+
+
+def test_seeds_that_give_the_same_answers_add_no_doubt():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 3, 400)
+    better, worse = answers(random, truth), answers(random, truth, 0.6)
+    once, twice = (rank(Labelled(TASK, truth), [[better] * n, [worse] * n]).behind_leader[1] for n in (1, 2))
+    assert twice.high == pytest.approx(once.high, abs=0.005)
 
 
 def test_a_real_gap_is_found_and_a_lucky_leader_is_corrected():

@@ -9,7 +9,10 @@ from claimlab.evaluation.bootstrap import LEVEL, RESAMPLES, Estimate, Labelled, 
 from claimlab.records import Floats, Ints
 
 # However few the seeds, their true standard deviation is not taken to be above this, or above twice the one seen.
-LARGEST_SPREAD = 0.15
+LARGEST_SPREAD = 0.3
+# Chosen by simulation, with the powers and degrees in `_seed_noise`, for about 5% of false alarms where one setting is
+# unsteady and the other is not.
+UNSEEN_SPREAD = 1.7
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,8 @@ def rank(labelled: Labelled, settings: Sequence[Sequence[Ints]]) -> Ranking:
 
     run_scores, run_noise = rows.scores(rows.counts), rows.noise()
     by_setting, scores, row_noise = np.split(run_scores, edges), pooled(run_scores), pooled(run_noise)
-    seed_noise, doubt = _seed_noise(by_setting, np.split(run_noise, edges, 1), rows.random)
-    noise, steady = row_noise + seed_noise * doubt, row_noise + seed_noise
+    seed_noise, doubted = _seed_noise(by_setting, np.split(run_noise, edges, 1), rows.random)
+    noise, steady = row_noise + doubted, row_noise + seed_noise
     leader = int(scores.argmax())
     margins = _simultaneous_factor(noise, steady) * (steady - steady[:, [leader]]).std(axis=0)
     gaps = scores - scores[leader]
@@ -52,11 +55,11 @@ def rank(labelled: Labelled, settings: Sequence[Sequence[Ints]]) -> Ranking:
 
 
 def _seed_noise(scores: list[Floats], moves: list[Floats], random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Normal draws of each setting's luck in its seeds, and the factors that make them Student's t."""
+    """Normal draws of each setting's luck in its seeds, and the same draws with the heavier tails of Student's t."""
     seeds = np.array([len(one) for one in scores])
     freedom = seeds - 1
     if not freedom.any():
-        return np.zeros((RESAMPLES, len(seeds))), np.ones((RESAMPLES, 1))
+        return np.zeros((RESAMPLES, len(seeds))), np.zeros((RESAMPLES, len(seeds)))
     spread = np.array([one.var(ddof=1) if len(one) > 1 else 0 for one in scores])
     # Resampling rows already shows part of the spread between seeds. Only the rest is added.
     shown = np.array([one.var(axis=1, ddof=1).mean() if one.shape[1] > 1 else 0 for one in moves])
@@ -64,10 +67,14 @@ def _seed_noise(scores: list[Floats], moves: list[Floats], random: np.random.Gen
     variance = np.maximum(spread - shown, max(np.average(spread - shown, weights=freedom), 0))
     # Where one setting has most of the spread, the others' seeds say little about it (Satterthwaite).
     satterthwaite = spread.sum() ** 2 / max(np.sum(spread**2 / np.maximum(freedom, 1)), 1e-300)
-    degrees = np.clip(2 * satterthwaite, 1, freedom.sum())
+    degrees = np.clip(satterthwaite + 0.5, 1, freedom.sum())
     doubt = np.sqrt(degrees / random.chisquare(degrees, (RESAMPLES, 1)))
     doubt = np.minimum(doubt, np.maximum(LARGEST_SPREAD / np.sqrt(variance + 1e-12), 2))
-    return random.normal(size=(RESAMPLES, len(seeds))) * np.sqrt(variance / seeds), doubt
+    # Two seeds of an unsteady setting often score alike, and no factor widens a spread of nothing. So some is added,
+    # by how much the seeds' answers differ: none if they are the same, and less with each further seed.
+    unseen = UNSEEN_SPREAD * shown / np.maximum(freedom, 1) ** 1.5
+    draws = random.normal(size=(RESAMPLES, len(seeds)))
+    return draws * np.sqrt((variance + unseen) / seeds), draws * np.sqrt((variance * doubt**2 + unseen) / seeds)
 
 
 def _simultaneous_factor(noise: Floats, steady: Floats) -> float:
