@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from claimlab.decision.decide import ScoredClaims
-from claimlab.decision.shift import shifted
+from claimlab.decision.shift import Rows, shifted
 from claimlab.experiments.run_folder import HELD_OUT, Run
 from claimlab.model.model import Model
 from claimlab.progress import log
@@ -31,8 +31,11 @@ def with_shifted_shares(model: Model, run: Run, case: ScoredClaims) -> Model:
         np.maximum([[row["probabilities"][label] for label in labels] for row in rows], SMALLEST_PROBABILITY)
     )
     truth = model.task.encode([row["truth"] for row in rows])
-    decision, shares = shifted(model.decision, held_out, truth, scores.log()[scores.scored])
-    log.info(
-        "Estimated shares: %s.", ", ".join(f"{label} {share:.0%}" for label, share in zip(labels, shares, strict=True))
-    )
-    return replace(model, decision=decision)
+    new = Rows(case.claims.texts, scores.log()).take(np.flatnonzero(scores.scored))
+    shift = shifted(model.decision, Rows([row["text"] for row in rows], held_out), truth, new)
+    if shift.doubt:
+        log.warning("shift=true changed nothing: %s.", shift.doubt)
+        return model
+    shares = zip(labels, shift.shares, strict=True)
+    log.info("Estimated shares: %s.", ", ".join(f"{label} {share:.0%}" for label, share in shares))
+    return replace(model, decision=shift.decision)
