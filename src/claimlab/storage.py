@@ -102,7 +102,7 @@ def _new_folder_mode(free: Path) -> int:
 
 def _set_modes(top: Path, folder_mode: int) -> None:
     """safetensors, tantivy and others write through temporary files, which only their owner can read."""
-    for path in (top, *top.rglob("*")):
+    for path in top.rglob("*") if top.is_dir() else [top]:
         # A linked file's mode is also that of its other names, and `link_file` has seen to it.
         if path.is_symlink() or (path.is_file() and path.stat().st_nlink > 1):
             continue
@@ -115,7 +115,7 @@ def _set_modes(top: Path, folder_mode: int) -> None:
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path, for a file or a folder, that becomes `path` only if the block finishes.
 
-    All of it then has the modes that the umask gives, whichever library wrote it.
+    Its files then have the modes that the umask gives, whichever library wrote them, and so have its inner folders.
     """
     with scratch_beside(path) as scratch:
         folder_mode = _new_folder_mode(scratch)

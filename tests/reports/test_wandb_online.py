@@ -111,6 +111,7 @@ def test_after_a_login_only_settings_curves_and_scores_arrive(server, tiny_argum
     assert metrics("run")["score"] < 1 and [point for point in run["history"] if "encoder/fold0/train_loss" in point]
     assert "no claim, document or model" in said.stderr and not claims_in(server) and not archive_text_in(server)
     unwanted = ["private-id", "private-diff", "private-remote", "safetensors", "import main", "Held out", "meta-data"]
+    unwanted += ["out=run", "train.py"]
     assert [words for words in unwanted if words in sent_to(server)] == [] and "host" not in run
     files = {name.rpartition("/")[2].partition("_")[0] for name in server.files if not name.startswith("manifest/")}
     assert files == {"config.yaml", "wandb-summary.json", "confusion"}
