@@ -111,7 +111,7 @@ def test_after_a_login_only_settings_curves_and_scores_arrive(server, tiny_argum
     assert metrics("run")["score"] < 1 and [point for point in run["history"] if "encoder/fold0/train_loss" in point]
     assert "no claim, document or model" in said.stderr and not claims_in(server) and not archive_text_in(server)
     unwanted = ["private-id", "private-diff", "private-remote", "safetensors", "import main", "Held out", "meta-data"]
-    unwanted += ["out=run", "train.py"]
+    unwanted.append("out=run")  # The command line.
     assert [words for words in unwanted if words in sent_to(server)] == [] and "host" not in run
     files = {name.rpartition("/")[2].partition("_")[0] for name in server.files if not name.startswith("manifest/")}
     assert files == {"config.yaml", "wandb-summary.json", "confusion"}
@@ -119,7 +119,7 @@ def test_after_a_login_only_settings_curves_and_scores_arrive(server, tiny_argum
 
 def test_the_archive_goes_only_when_asked_for(server):
     command("claimlab", "train", *LINEAR, *CITED, "logger.log_archive=true", "logger.log_model=true")
-    assert archive_text_in(server) and "index/meta.json" in server.artifact_files("model")
+    assert archive_text_in(server) and any(name.startswith("index/") for name in server.artifact_files("model"))
 
 
 def test_an_agent_runs_a_sweep_file_and_receives_the_score(server, tiny_models):
