@@ -63,6 +63,7 @@ def test_struck_and_hidden_text_is_left_out(saved, style, unseen):
         "<p>{}</p><footer>Old.</footer><aside>Ad.</aside><ol class=comment-list><li>Wrong.</ol><div id=comments>No.",
         "<ul><li><a href=#a>Contents</a></ul><p id=a>{}<a class=headerlink href=#a>¶</a><button>Share</button>",
         "<table><tr><td><a href=x></a><td><p>{}</table>",
+        "<a href=#a>Skip</a><h2>Contents</h2><dl><dt><span><a href=#a>Dogs</a></span></dl><p id=a>{}",
         "<font>" * 3000 + "{}",
     ],
 )
@@ -88,6 +89,10 @@ def test_a_style_sheet_beside_the_page_is_obeyed(saved):
         ("<math><msup><mn>10</mn><mn>6</mn></msup><annotation>x</annotation></math> cells.", ["10^6 cells."]),
         ("It is false that Mayor<br>Ann Lee resigned.", ["It is false that Mayor Ann Lee resigned."]),
         ("<b>Hours</b><br>Pools open at nine.<p>Ann Lee<br>Velm", ["Hours", "Pools open at nine.", "Ann Lee", "Velm"]),
+        (
+            "<p>It is false that<p>Ann Lee resigned.<p>It is 8\u03360\u033695.",
+            ["It is false that Ann Lee resigned.", "It is 95."],
+        ),
         ("Not sold:<br>• Tea<br>• Milk", ["Not sold: Tea.", "Not sold: Milk."]),
         ("<details><summary>Are dogs allowed?</summary>No.</details>", ["Are dogs allowed? No."]),
         ("<p>This is false:<blockquote>Ek resigned.</blockquote>", ["This is false: Ek resigned."]),

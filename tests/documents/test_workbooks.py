@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks, and CSV."""
 
+import zipfile
 from datetime import datetime, time, timedelta
 
 import openpyxl
@@ -112,6 +113,8 @@ VELM, ELDER = "Port: Velm; Boats: 5.", "Farm: Elder; Cows: 6."
             [f"2023: {VELM}", f"2024: {VELM}", "It rained."],
         ),
         ("Made by,Ek//Port,Boats/Velm,5", ["Made by: Ek.", VELM]),
+        ("Made by,Ek/For,Bo/Port,Boats,Oars/Velm,5,2", ["Made by: Ek.", "For: Bo.", "Port: Velm; Boats: 5; Oars: 2."]),
+        ("Port,Boats,Note/,,none yet/Velm,5,old", ["Note: none yet.", "Port: Velm; Boats: 5; Note: old."]),
         ("Name,Lines,Opened/Velm,3,1950", ["Name: Velm; Lines: 3; Opened: 1950."]),
         (
             "Ship,Skipper/Berit,Nora Pike/Dagny,Bo Ek",
@@ -144,6 +147,17 @@ def test_formulas_without_a_result_and_charts_are_named(path):
     assert sentences_of(path) == [VELM] and "on the sheet Sheet1 (C2)" in read_document(path).remarks[1]
     openpyxl.load_workbook(path).save(path)
     assert sentences_of(path) == [VELM] and "on the sheet Sheet1 (C2)" in read_document(path).remarks[-1]
+
+
+def test_a_link_to_a_missing_drawing_does_no_harm(path, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "whole.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "It rained.")
+        sheet.insert_textbox("C3", "")
+    with zipfile.ZipFile(tmp_path / "whole.xlsx") as whole, zipfile.ZipFile(path, "w") as cut:
+        for name in (name for name in whole.namelist() if "drawings/" not in name):
+            cut.writestr(name, whole.read(name))
+    assert sentences_of(path) == ["It rained."]
 
 
 def test_a_vast_merged_area_is_refused(path):

@@ -33,6 +33,7 @@ from claimlab.documents.tables import Cell, check_size
 _SCRIPTS = {"superscript": "sup", "subscript": "sub", 1: "sup", 2: "sub"}
 _NOT_TEXT = {"image": "picture", "chart": "chart", "chartEx": "chart", "oleObject": "embedded object"}
 _NOT_TEXT |= {"package": "embedded object", "diagramData": "diagram"}
+_NOT_CELLS = re.compile(rb'<Relationship [^<>]*/(?:drawing|pivotTable|comments)"[^<>]*/>')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
@@ -54,8 +55,9 @@ def _xlsx_sheets(path: Path, left_out: Collection[str]) -> Iterator[Sheet]:
         has_formulas = {name for name, part in parts.items() if _checked_for_formulas(package, part)}
         # Programs that write formulas without calculating them store a zero for each, and ask Excel to calculate.
         may_be_stubs = attributes_of(workbook.find("{*}calcPr")).get("fullCalcOnLoad") in ("1", "true")
-        book = _load(path, data_only=True, rich_text=True)
-        formulas = _formulas(path, has_formulas)
+        content = _cells_only(package)
+        book = _load(content, data_only=True, rich_text=True)
+        formulas = _formulas(content, has_formulas)
         results = (book[name].cell(*place).value for name, places in formulas.items() for place in places)
         are_stubs = may_be_stubs and not any(results)
         for name in (one["name"] for one in listed if one.get("state", "visible") == "visible"):
@@ -68,11 +70,23 @@ def _xlsx_sheets(path: Path, left_out: Collection[str]) -> Iterator[Sheet]:
             yield sheet
 
 
-def _load(path: Path, **options: bool) -> Any:
-    # It warns of the features that it would lose in saving. Bytes, since it refuses a path by its extension.
+def _cells_only(package: zipfile.ZipFile) -> bytes:
+    """The workbook without its drawings and pivot tables. openpyxl fails on faults in those that Excel overlooks."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as copy:
+        for name in package.namelist():
+            if name.endswith(".rels"):
+                copy.writestr(name, _NOT_CELLS.sub(b"", package.read(name)))
+            elif name.endswith(".xml"):
+                copy.writestr(name, package.read(name))
+    return content.getvalue()
+
+
+def _load(content: bytes, **options: bool) -> Any:
+    # It warns of the features that it would lose in saving.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")
-        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), keep_links=False, **options)
+        return openpyxl.load_workbook(io.BytesIO(content), keep_links=False, **options)
 
 
 def _checked_for_formulas(package: zipfile.ZipFile, part: str) -> bool:
@@ -83,10 +97,10 @@ def _checked_for_formulas(package: zipfile.ZipFile, part: str) -> bool:
     return bool(_FORMULA.search(xml))
 
 
-def _formulas(path: Path, names: Collection[str]) -> dict[str, set[tuple[int, int]]]:
+def _formulas(content: bytes, names: Collection[str]) -> dict[str, set[tuple[int, int]]]:
     if not names:
         return {}
-    with closing(_load(path, read_only=True)) as book, warnings.catch_warnings():
+    with closing(_load(content, read_only=True)) as book, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")
         sheets = [sheet for sheet in book.worksheets if sheet.title in names]
         for sheet in sheets:

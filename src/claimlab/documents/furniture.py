@@ -11,11 +11,12 @@ def _named(names: str) -> str:
 
 
 _FURNITURE = (
-    "nav, aside, footer, [role=navigation], [role=contentinfo], [role=complementary], [role=search], "
+    "nav, aside, footer, [role=navigation], [role=contentinfo], [role=complementary], [role=search], [role=doc-toc], "
     + _named(
         """
     footer site-footer page-footer sidebar side-bar navbar navigation breadcrumb breadcrumbs cookie-banner cookie-notice
-    cookie-consent related-posts related-articles advert advertisement
+    cookie-consent related-posts related-articles advert advertisement toc table-of-contents navheader navfooter
+    sphinxsidebar
     """
     )
 )

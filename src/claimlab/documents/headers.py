@@ -119,7 +119,8 @@ def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
         keys = _values(below, 0)
         if not top[0].text or _is_column_word(top[1].text) or len(set(keys)) < 0.7 * len(keys):
             return True
-        return expected and over_words > 0 and len(top[1].text.split()) == 1
+        usual = _usual_shape(_values(below, 1))
+        return expected and len(below) > 1 and usual not in (None, shape(top[1].text)) and " " not in top[1].text
     column_words = sum(_is_column_word(cell.text) for cell in top[1:])
     return expected or not top[0].text or over_words > 0 or column_words > 0 or _is_column_word(top[0].text)
 
@@ -135,8 +136,8 @@ def _continues_header(above: Row, row: Row, below: Sequence[Row]) -> bool:
     differs = _names_columns(row, below, False)
     if stands_out(row) and not all(map(stands_out, below)):
         return divides or has_no_name or differs
-    has_figures = any(is_figure(cell.text) for cell in below[0])
-    return differs and has_figures and (divides or has_no_name or any(not cell.text for cell in above[1:]))
+    is_over_figures = any(cell.text and is_figure(value.text) for cell, value in zip(row, below[0], strict=True))
+    return differs and is_over_figures and (divides or has_no_name or not above[0].text)
 
 
 def count_header_rows(rows: Sequence[Row], expected: bool = False) -> int:

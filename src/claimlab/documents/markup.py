@@ -66,16 +66,25 @@ class _Flow:
     words: list[str] = field(default_factory=list)
     look: _Look = _Look()
     paragraph_is_bold: bool = True
+    is_blank: bool = True
     is_bold: bool = True
 
     def add(self, text: str, look: _Look) -> None:
         self.words.append(text)
         if text.strip():
-            self.look, self.paragraph_is_bold = look, self.paragraph_is_bold and look.bold
+            self.look, self.is_blank, self.paragraph_is_bold = look, False, self.paragraph_is_bold and look.bold
+
+    def end_line(self, look: _Look) -> None:
+        if self.paragraph_is_bold and not (self.is_blank or look.bold) and is_label("".join(self.words).strip()):
+            # A label in bold is no part of the sentence below it, nor a heading of all that follows.
+            self.paragraph_is_bold = False
+            self.end_paragraph()
+        else:
+            self.add("\n", look)
 
     def end_paragraph(self) -> None:
         text, look, is_bold = "".join(self.words), self.look, self.paragraph_is_bold
-        self.words, self.paragraph_is_bold = [], True
+        self.words, self.is_blank, self.paragraph_is_bold = [], True, True
         if not text.strip():
             return
         self.is_bold = self.is_bold and is_bold
@@ -124,6 +133,8 @@ class _Reader:
     def __init__(self, page: LexborHTMLParser, folder: Path | None, left_out: set[int]) -> None:
         self.page, self.styles, self.opened = page, Styles(page, folder), opened_by_controls(page)
         self.left_out = left_out | {node.mem_id for node in page.css(_NEVER_SHOWN)}
+        # White text may stand on a picture, or on a ground from a style sheet that is not at hand.
+        self.knows_grounds = self.styles.is_complete and not page.css_first("img")
         self.flows, self.tables, self.unread = [_Flow()], list[Table](), Counter[str]()
         # Nodes to read, and what to do where an element ends. Pages can nest deeper than Python recurses.
         self.waiting: list[tuple[LexborNode, _Look] | Callable[[], None]] = []
@@ -202,7 +213,7 @@ class _Reader:
         colour = style.get("color") or (node.attrs.get("color") or "").lower()
         has_ground = style.get("background", "white") not in _WHITE or {"background-image", "position"} & style.keys()
         on_white = look.on_white and not has_ground
-        is_white_on_white = colour in _WHITE and on_white and self.styles.is_complete and not self.page.css_first("img")
+        is_white_on_white = colour in _WHITE and on_white and self.knows_grounds
         is_unseen = is_white_on_white or colour == style.get("background") or (colour == "transparent" and on_white)
         return replace(
             look,
@@ -219,22 +230,29 @@ class _Reader:
             return not (look.heading or "aria-expanded" in node.attrs or node.text().strip().endswith("?"))
         if node.tag != "a" or not (address := node.attrs.get("href")):
             return False
-        text, parent = node.text(), node.parent
+        text = node.text()
         if mark := _MARK.fullmatch(text):
             is_attached = bool("".join(self.flow.words[-1:])[-1:].strip(" \xa0(["))
             return look.raised or bool(node.css_first("sup")) or (address[0] == "#" and (is_attached or not mark[2]))
-        is_alone = parent is not None and parent.tag == "li" and not "".join(self.flow.words).strip()
-        return address[0] == "#" and is_alone and not (node.next and (node.next.text_content or "").strip())
+        return address[0] == "#" and self._fills_its_line(node, text)
+
+    def _fills_its_line(self, link: LexborNode, text: str) -> bool:
+        if not self.flow.is_blank:
+            return False
+        while link.parent and link.parent.tag == "span" and link.next is None:
+            link = link.parent
+        is_entry = link.parent is not None and link.parent.tag in ("li", "dt", "body")
+        is_last = link.next is None or link.next.tag in _BLOCKS or not link.next.text().strip()
+        return is_entry and is_last and not text.strip().endswith("?")
 
     def _is_read_whole(self, node: LexborNode, look: _Look) -> bool:
         """Elements without text of their own."""
         if node.tag == "br":
-            # A bold line above a break is a label.
-            is_label_line = self.flow.paragraph_is_bold and not look.bold and is_label("".join(self.flow.words).strip())
-            self.flow.look = replace(self.flow.look, in_note=True) if is_label_line else self.flow.look
-            self.flow.end_paragraph() if is_label_line else self.flow.add("\n", look)
+            self.flow.end_line(look)
         elif node.tag == "input" and node.attrs.get("type") in ("checkbox", "radio"):
-            self._text("☑ " if "checked" in node.attrs else "☐ ", look)
+            # Elsewhere it is likely a switch of the page's own.
+            if node.parent and node.parent.tag in ("li", "td", "p", "label"):
+                self._text("☑ " if "checked" in node.attrs else "☐ ", look)
         elif kind := _NOT_TEXT.get(node.tag or ""):
             label = node.attrs.get("alt") or node.attrs.get("aria-label") or ""
             is_icon = _number(node, "width", _LARGEST_ICON + 1) <= _LARGEST_ICON or "aria-hidden" in node.attrs

@@ -159,10 +159,24 @@ def _top_to_bottom(grid: Rows) -> Iterator[tuple[list[Rows], Rows]]:
             table += [*chain.from_iterable(between), *rows]
         else:
             yield from [(above, table)] if table else []
-            above, table = between, rows
+            start = _header_start(rows)
+            yield from [(between, rows[:start])] if start else []
+            above, table = [] if start else between, rows[start:]
         between = []
     yield from [(above, table)] if table else []
     yield between, []
+
+
+def _header_start(rows: Rows) -> int:
+    """How many short rows, such as "Made by: | Ek", stand directly above the header."""
+    widths = [sum(bool(cell.text) for cell in row) for row in rows[:ROWS_COMPARED]]
+    first_full, used = widths.index(max(widths)), sorted(_used_columns(rows[:ROWS_COMPARED]))
+    top = [[row[at] for at in used] for row in rows[:ROWS_COMPARED]]
+    if stands_out(top[first_full]) or any(_has_figures(top[first_full + 1 :], at) for at in range(len(used))):
+        for start in range(first_full + 1):
+            if start + count_header_rows(top[start:]) > first_full:
+                return start if stands_out(top[start]) or not any(is_figure(one.text) for one in top[start]) else 0
+    return 0
 
 
 def _is_upper_header(line: list[Cell], below: list[Cell]) -> bool:
@@ -174,11 +188,11 @@ def _continues(table: Rows, rows: Rows, has_title: bool) -> bool:
     """Whether the rows below a gap belong to the table above it."""
     used, own = _used_columns(table[:ROWS_COMPARED]), _used_columns(rows)
     top = [[row[at] for at in sorted(own)] for row in rows[:ROWS_COMPARED]]
-    has_figures = any(_has_figures(rows[1:], at) for at in own)
+    has_figures = any(_has_figures(rows[1:ROWS_COMPARED], at) for at in own)
     # A header that stands alone may have a blank corner.
     if not own <= (used | {0} if len(table) == 1 else used) or (
         (has_title or has_figures or stands_out(rows[0])) and count_header_rows(top, has_title)
     ):
         return False
-    kinds = [(_has_figures(table[1:], at), _has_figures(rows, at)) for at in own]
+    kinds = [(_has_figures(table[1:ROWS_COMPARED], at), _has_figures(rows, at)) for at in own]
     return len(rows) == 1 or all(None in pair or pair[0] == pair[1] for pair in kinds)

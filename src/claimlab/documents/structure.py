@@ -7,7 +7,7 @@ from dataclasses import replace
 from claimlab.documents.blocks import Block
 from claimlab.documents.tables import LONGEST_CAPTION, captioned
 from claimlab.text.scripts import note_number, without_marks
-from claimlab.text.sentences import denies, is_ended, split_sentences
+from claimlab.text.sentences import breaks_off, denies, is_ended, split_sentences
 
 LONGEST_LABEL = 80
 # A longer line that ends in no mark goes on in the next.
@@ -18,7 +18,9 @@ _CAPTION = re.compile(
     re.I,
 )
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows|these|below|folgende\w?|volgende|suivante?s?)\b", re.IGNORECASE)
-_UNSEEN_CHARACTERS = re.compile("[\xad\u200b\u2060\ufeff]")
+# Characters of no width, and those that a combining stroke strikes out.
+_UNSEEN_CHARACTERS = re.compile("[\xad\u200b\u2060\ufeff]|.[\u0335\u0336]")
+_CONTENTS = ("contents", "table of contents")
 
 
 def is_label(line: str) -> bool:
@@ -52,7 +54,26 @@ def structured(blocks: Sequence[Block]) -> list[Block]:
     """Without footnote marks, and with each list and table tied to the line that introduces it."""
     notes = {number for block in blocks if block.kind != "row" and (number := note_number(block.text))}
     cleaned = [block for block in (_cleaned(block, notes) for block in blocks) if block.text.strip()]
-    return _with_captions(_with_lead_ins(cleaned))
+    # The entries under such a heading were left out, so it would head the whole document.
+    kept = [block for block in cleaned if block.kind != "heading" or block.text.lower() not in _CONTENTS]
+    return _with_captions(_with_lead_ins(_rejoined(kept)))
+
+
+def _rejoined(blocks: list[Block]) -> list[Block]:
+    """Text that was pasted in often has a paragraph for each line. A PDF's reader joins its own lines."""
+    runs: list[list[Block]] = []
+    for block in blocks:
+        last = runs[-1][-1] if runs else None
+        if last and last.kind == block.kind == "prose" and not last.page_number and _runs_on(last.text, block.text):
+            runs[-1].append(block)
+        else:
+            runs.append([block])
+    return [replace(run[0], text=" ".join(block.text for block in run)) if run[1:] else run[0] for run in runs]
+
+
+def _runs_on(line: str, following: str) -> bool:
+    is_open = len(line) > WRAPPED_LINE and (line[-1].isalnum() or line[-1] == ",") and "\n" not in line
+    return breaks_off(line) or (is_open and following[0].islower())
 
 
 def _cleaned(block: Block, notes: Collection[str]) -> Block:

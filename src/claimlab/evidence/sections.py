@@ -7,6 +7,7 @@ from claimlab.documents.blocks import BOLD_LINE, Block
 from claimlab.documents.reading import SPREADSHEETS
 from claimlab.evidence.page import Page
 from claimlab.text.sentences import denies, is_ended, split_sentences
+from claimlab.text.subjects import points_back
 
 # A heading this long states something, and is cited as a sentence too.
 HEADLINE_WORDS = 5
@@ -37,13 +38,22 @@ def _one_line(text: str) -> str:
 
 def _under(above: Sequence[str], text: str) -> str:
     """As "Version 4.1: Added: Dark mode." """
-    lines = (_one_line(line) for line in dict.fromkeys(above) if line)
     # The start of a long line names its subject, and the end leads on.
     half = LONGEST_LEAD_IN // 2
-    short = (line if len(line) <= LONGEST_LEAD_IN else f"{line[:half]}… {line[-half:]}" for line in lines)
+    lines = (line if len(line) <= LONGEST_LEAD_IN else f"{line[:half]}… {line[-half:]}" for line in above if line)
+    short = dict.fromkeys(map(_one_line, lines))
     opening = [line if is_ended(line) or line.endswith((":", "：")) else f"{line}:" for line in short]
     text = text.rstrip(",;")
     return " ".join([*opening, text if is_ended(text) or text.endswith(":") else f"{text}."])
+
+
+def _with_their_subjects(sentences: Sequence[str]) -> list[str]:
+    """Within an item, a sentence that opens with "It" stays with the one before it."""
+    joined: list[str] = []
+    for text in sentences:
+        stays = joined and len(joined[-1]) <= LONGEST_WHOLE_ITEM and points_back(text)
+        joined.append(f"{joined.pop()} {text}" if stays else text)
+    return joined
 
 
 def _is_carried(line: str, block: Block, following: Block | None) -> bool:
@@ -74,7 +84,7 @@ def _sentences(headings: Sequence[str], body: Sequence[Block]) -> Iterator[tuple
             # The document's own title is needed only where the list stands under nothing else.
             nearest = headings[1:][-2:] or ([] if block.lead_in else headings)
             above = [*nearest, block.lead_in, *(parent.text for parent in parents[-3:])]
-            texts = [_under(above, text) for text in texts]
+            texts = [_under(above, text) for text in _with_their_subjects(texts)]
             parents.append(block)
         elif block.kind == "prose":
             parents = []

@@ -21,11 +21,11 @@ _ENDED = re.compile(r"""[.!?؟。！？।]["'”’»)\]]{0,3}$""")
 # A bullet, a numbered item, a heading or a speaker.
 _OPENS_BLOCK = re.compile(r"[-*•–◦▪‣]\s|#|\d{1,2}[.)]\s|[A-Z][\w.]{0,20}(?: [A-Z][\w.]{0,20}){0,2}:\s")
 _FOOTNOTES = re.compile(r"(?<=[.!?])(?:\[[\d, –-]{1,200}+\]|[⁰¹²³⁴-⁹*†‡])++")
-_LIST_NUMBER = re.compile(r"^([^\S\n]{0,9}\d{1,3})\.(?= \S)", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"^([^\S\n]{0,9}\d{1,3}(?:\.\d{1,2}){0,4})\.(?= \S)", re.MULTILINE)
 _WORD_AND_STOP = re.compile(r"(?<![\w.'’])((?:[^\W\d]{1,12}+\.){1,6})(?=[^\S\n]{0,9}+(\w{0,12}))")
 _NUMBER_AND_STOP = re.compile(r"(?<![\w.,])(\w{1,9}+ )?(\d{1,3})\.(?= {1,3}(\w{1,14}))")
-# As in "Yahoo! shares" and in: "Why?" she asked.
-_MARK_WITHIN = re.compile(r"""[!?](?=["'”’»)]{0,2} [a-z]{2,20}+\b)""")
+# As in an address, in "Yahoo! shares" and in: "Why?" she asked.
+_MARK_WITHIN = re.compile(r"""[!?](?=["'”’»)]{0,2} [a-z]{2,20}+\b|[a-z\d=.)])""")
 _GAP = re.compile(r"(?<=\S)\s++")
 # A sentence, up to a word that may be an abbreviation, whose "that" still waits for its verb.
 _OPEN_CLAUSE = re.compile(r"\b(?:that|whether|dass|dat|que|denie[sd]) ((?:[\w'’&-]+,? ){0,5})[A-Z]\w{0,6}[.!]\s*$")
@@ -39,6 +39,11 @@ def denies(text: str) -> bool:
 
 def is_ended(line: str) -> bool:
     return bool(_ENDED.search(line[-4:]))
+
+
+def breaks_off(text: str) -> bool:
+    """Whether it ends in a word with which no sentence ends."""
+    return text[-20:].rpartition(" ")[2] in words.NEVER_LAST
 
 
 def _first_word(text: str) -> str:
