@@ -18,7 +18,8 @@ class Page(HTMLParser):
         assert all(link.startswith("#") for link in self.links)
 
     def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
+        # A checked text's page has inline modules of its own.
+        self.tags.add("module" if (tag, attributes) == ("script", [("type", "module")]) else tag)
         self.links += [value for name, value in attributes if name in ("href", "src")]
 
     def handle_data(self, data):
@@ -51,7 +52,7 @@ def test_an_article_is_checked_and_a_guess_is_never_shown(cli, worthy, reader_ru
     assert (thanks["checked"], thanks["label"], lima["basis"]) == (False, None, "evidence")
     assert (zork["label"], zork["confidence"], zork["evidence"]) == ("UNVERIFIED", None, [])
     page = Page(tmp_path / "out.html")
-    assert MARKUP in page.text and "Unverified" in page.text and "(Lima, line 0)" in page.text
+    assert MARKUP in page.text and "Unverified" in page.text and "Lima, line 0" in page.text
     with pytest.raises(SystemExit, match="worthy= takes"):
         cli("check", f"worthy={reader_run}", "verifier=worthy", "input=article.txt")
 

@@ -1,149 +1,169 @@
 """The page in a real browser, against the real server."""
 
-import os
-import shutil
-from dataclasses import replace
+import signal
 
 import pytest
-import requests
-from document_files import write_docx, write_pdf
-from playwright.sync_api import expect, sync_playwright
-from serving import served
-from support import metrics, read_csv
+from document_files import write_docx
+from playwright.sync_api import expect
+from serving import check, counts, is_in_view, open_card, sentence, served
 
-import claimlab
-from claimlab.decision.trust import Trust
-from claimlab.records import VERIFICATION_LABELS, Task
-
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium is on PATH, or named by CHROMIUM")
-MARKUP = '=1+1 <img src=x onerror="document.title=1"> is "bold" text.'
-ARTICLE = f"The port of Velm has four cranes. It opened in 1960. Quarks are very small.\n\n{MARKUP}"
-expect.set_options(timeout=20_000)
+PORT = "The port of Velm opened in 1960."
+LONG = " ".join(f"The port of Velm opened in {year}." for year in range(1000, 1400))
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """Documents, and `general` with a newsroom's own labels, trusting only what it supports."""
-    (docs := tmp_path_factory.mktemp("page") / "docs").mkdir()
-    pages = ["Velm is a town.", "Ships came early. The port of Velm opened in 1950. It has four cranes."]
-    write_pdf(docs / "report.pdf", pages)
-    model, task = claimlab.load(archive=docs), Task(("True", "False", "Unproven"), stances=VERIFICATION_LABELS)
-    model.scorers["reading"]["all"].task = task
-    replace(model, decision=replace(model.decision, task=task, trust=Trust(0.1, 0.5, ["True"]))).save(docs.parent / "m")
-    return docs.parent
-
-
-@pytest.fixture(scope="module")
-def server(folder):
-    with served(folder / "log", f"ckpt={folder / 'm'}", "max_requests=2") as running:
+def bare(tmp_path_factory):
+    """`claimlab serve` with no arguments."""
+    with served(tmp_path_factory.mktemp("bare") / "log") as running:
         yield running
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def page(browser, server):
-    page, asked, faults = browser.new_page(viewport={"width": 360, "height": 740}), [], []
-    page.on("request", lambda request: asked.append(request.url))
-    page.on("pageerror", faults.append)
-    page.goto(server[0])
-    yield page
-    page.close()
-    assert not faults and all(url.startswith((server[0], "blob:", "file:")) for url in asked)
+def drop(page, target, *paths):
+    """Through the browser's own drag events, as from a file manager."""
+    box, session = page.locator(target).bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        place = {"x": box["x"] + 9, "y": max(box["y"], 0) + 9}
+        session.send("Input.dispatchDragEvent", {"type": kind, "data": data, **place})
 
 
 def tab_to(page, locator):
-    for _ in range(40):
+    for _ in range(30):
         page.keyboard.press("Tab")
         if locator.evaluate("element => element === document.activeElement"):
             return
     pytest.fail("The keyboard does not reach it.")
 
 
-def assert_shows_the_verdicts(page):
-    headings = page.locator(".claim summary > b")
-    expect(headings).to_have_text(["✗ 2. False", "? 3. Unproven", "? 4. Unproven", "✓ 1. True"])
-    assert page.locator("[data-count]").all_inner_texts() == ["1", "2", "0", "1"]
-    assert len({one.evaluate("element => getComputedStyle(element).color") for one in headings.all()}) == 3
-    refuted, supported = page.locator("#claim-2"), page.locator("#claim-1")
-    expect(refuted.locator("mark")).to_have_text("The port of Velm opened in 1950.")
-    for said in ("Ships came early. The port of Velm opened in 1950. It has four", "report.pdf, page 2", "not trusted"):
-        expect(refuted).to_contain_text(said)
-    expect(refuted).to_have_css("border-left-style", "dashed")
-    expect(supported).to_have_css("border-left-style", "solid")
-    expect(page.locator("#claim-4")).to_contain_text(MARKUP)
-    assert not page.locator("img").count() and page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.get_by_label("Refuted").check()
-    expect(page.locator(".claim:visible")).to_have_count(1)
-    page.get_by_label("All", exact=True).check()
-
-
-def test_from_a_pasted_article_by_keyboard_to_corrections_that_train(page, folder, cli):
-    page.keyboard.press("Tab")
-    page.keyboard.insert_text(ARTICLE)
-    page.keyboard.press("Tab")
+def test_by_keyboard_from_a_text_to_its_source_and_a_correction(visit, server):
+    page = visit(server.url)
+    tab_to(page, page.locator("#text"))
+    page.keyboard.insert_text(f"The port of Velm has four cranes. {PORT}")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("status")).to_have_text("Checked 2 of 2 statements.")
+    assert counts(page).items() >= {"Refuted": 1, "Supported": 1}.items()
+    tab_to(page, page.get_by_role("button", name="Refuted"))
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_have_text("Checked 4 of 4 claims.")
-    assert_shows_the_verdicts(page)
-    tab_to(page, page.locator("#claim-2 select"))
-    page.keyboard.press("ArrowDown")
-    tab_to(page, page.locator("#claim-4 summary").first)
-    page.keyboard.press("Enter")
-    tab_to(page, page.locator("#claim-4 select"))
-    page.keyboard.type("F")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download corrections (2)").press("Enter")
-    download.value.save_as("corrections.csv")
-    assert read_csv("corrections.csv")[1]['\ufeff"claim"'] == f"'{MARKUP}"
-    cli(
-        "train",
-        "experiment=adapt",
-        "data.train=corrections.csv",
-        f"evidence.archive={folder}/docs",
-        "logger=none",
-        "out=run",
-    )
-    assert metrics("run")["rows"] == 2
-    learnt = [(row["text"].removeprefix("'"), row["truth"]) for row in read_csv("run/held_out.csv")]
-    assert learnt == [("The port of Velm opened in 1960.", "True"), (MARKUP, "False")]
+    card = page.locator(".card.open")
+    expect(card.locator(".deciding").first).to_contain_text("report.pdf, page 2")
+    expect(card.locator("blockquote mark").first).to_have_text("1950")
+    page.keyboard.press("3")
+    expect(card.locator("h3")).to_have_text("Not enough info")
+    tab_to(page, card.get_by_role("button", name="Supported"))
+    page.keyboard.press("Space")
+    assert counts(page)["Supported"] == 2
 
 
-def test_the_file_that_check_writes_looks_the_same(page, folder, cli, tmp_path):
-    (tmp_path / "a.txt").write_text(ARTICLE)
-    cli("check", "input=a.txt", f"verifier={folder / 'm'}", "output=a.html")
-    page.goto((tmp_path / "a.html").as_uri())
-    assert_shows_the_verdicts(page)
+def test_on_a_phone_a_headline_is_checked_a_byline_says_why_not_and_a_finger_can_correct(visit, server):
+    page = visit(server.url, phone=True)
+    check(page, "<h1>Flood killed twelve</h1><p>By Nora Pike</p><p>Velm is a town</p><p>Ships came early</p>")
+    expect(page.locator(".sentence")).to_have_count(4)
+    expect(open_card(page, "Nora Pike")).to_contain_text("A byline or a date.")
+    page.get_by_role("button", name="Close").tap()
+    sentence(page, "Flood").tap()
+    for target in page.locator(":is(.card.open button, .filters label, nav button):visible").all():
+        assert target.bounding_box()["height"] >= 44
+    page.locator(".card.open").get_by_role("button", name="Refuted").tap()
+    expect(sentence(page, "Flood")).to_have_attribute("data-kind", "refuted")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_a_dropped_document_is_checked_and_a_broken_one_is_told(page, tmp_path):
-    write_docx(tmp_path / "a.docx", ARTICLE.split("\n\n"))
-    drop = """(bytes) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], "My Article.DOCX"));
-        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-    }"""
-    page.evaluate(drop, list((tmp_path / "a.docx").read_bytes()))
-    assert_shows_the_verdicts(page)
-    page.set_input_files("#file", {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"broken"})
-    expect(page.get_by_role("alert")).to_contain_text("it cannot be read")
+def test_a_dropped_document_replaces_what_was_shown_and_a_fault_names_its_file_in_view(visit, server, tmp_path):
+    page = visit(server.url)
+    check(page, "Velm is a town.")
+    write_docx(article := tmp_path / "<b>My Article.DOCX", [PORT, *["Who knew?"] * 60])
+    drop(page, "h1", article)
+    expect(page.locator(".results h2")).to_have_text(article.name)
+    expect(sentence(page, PORT)).to_have_attribute("data-kind", "refuted")
+    expect(page.locator("#text")).to_be_hidden()
+    assert not sentence(page, "Velm is a town").count()
+
+    page.evaluate("scrollTo(0, 1500)")
+    fault = page.get_by_role("alert")
+    drop(page, ".text", tmp_path)
+    expect(fault).to_contain_text(f"{tmp_path.name} is a folder.")
+    assert is_in_view(fault) and page.evaluate("scrollY") == 1500
+    drop(page, ".text", article, article)
+    expect(fault).to_contain_text("One document is checked at a time.")
+    (tmp_path / "broken.pdf").write_bytes(b"no")
+    drop(page, ".text", tmp_path / "broken.pdf")
+    expect(fault).to_contain_text("broken.pdf was not checked. It ")
+    assert is_in_view(fault) and not page.locator(".sentence").count()
+    expect(page.locator("#text")).to_have_value("Velm is a town.")
 
 
-def test_verdicts_arrive_singly_and_a_busy_or_gone_server_is_told(page, server):
-    (url, process), long = server, " ".join(f"The port of Velm opened in {year}." for year in range(1000, 1900))
-    others = [requests.post(f"{url}/page/text", json={"text": long}, stream=True) for _ in range(2)]
-    page.fill("#text", long)
-    page.get_by_role("button", name="Check").click()
-    expect(page.get_by_role("alert")).to_contain_text("The server is busy")
-    for other in others:
-        other.close()
-    page.get_by_role("button", name="Check").click()
-    expect(page.locator("#claim-1")).to_be_visible()
-    expect(page.locator("#mark-900")).to_have_class("waiting")
+def test_the_archive_is_in_view_and_results_say_when_they_are_out_of_date(visit, server, docs):
+    (docs / "broken.docx").write_bytes(b"no")
+    page = visit(server.url)
+    check(page, PORT)
+    expect(page.locator(".remarks")).to_contain_text("broken.docx was not searched: it ")
+    page.get_by_role("button", name="Archive: 1 document, 1 skipped").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("Last changed")
+    expect(dialog.locator("li")).to_contain_text(["broken.docx: it ", "report.pdf"])
+    expect(page.locator("#notices")).to_be_empty()
+    (docs / "orsk.txt").write_text("Orsk is cold.")
+    expect(dialog).to_contain_text("orsk.txt")
+    page.keyboard.press("Escape")
+    expect(page.locator("#notices")).to_contain_text("The archive has changed since this check.")
+    page.get_by_role("button", name="Check again").click()
+    expect(sentence(page, PORT)).to_have_attribute("data-kind", "refuted")
+    expect(page.locator("#notices")).to_be_empty()
+    page.fill("#text", "Another text.")
+    expect(page.locator("#notices")).to_contain_text("The text or its sources have changed")
+
+
+def test_with_no_archive_sources_are_pasted_or_dropped(visit, bare, tmp_path):
+    page = visit(bare[0])
+    page.fill("#text", f"{PORT} The ferry to Orvik sails twice a day.")
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("There is nothing to check it against. Add its sources.")
+    write_docx(tmp_path / "port.docx", ["The port of Velm opened in 1950."])
+    (tmp_path / "photo.png").write_bytes(b"no")
+    drop(page, "#source", tmp_path / "port.docx", tmp_path / "photo.png")
+    page.fill("#source", "The ferry to Orvik sails twice a day.")
+    check(page)
+    expect(page.get_by_role("alert")).to_contain_text("photo.png was not added to the sources. Files of this kind")
+    expect(page.locator(".results-name")).to_contain_text("against 2 sources")
+    for text, name, source in ((PORT, "Refuted", "port.docx"), ("ferry", "Supported", "source 1")):
+        expect(open_card(page, text).locator("h3")).to_have_text(name)
+        expect(page.locator(".card.open figcaption").first).to_contain_text(source)
+    page.get_by_role("button", name="Remove port.docx").click()
+    check(page)
+    assert "port.docx" not in page.locator("main").text_content()
+
+
+def test_a_check_can_be_cancelled_and_a_hung_or_gone_server_is_told(visit, bare):
+    url, process = bare
+    page = visit(url)
+    cancel = page.get_by_role("button", name="Cancel")
+    status, start = page.get_by_role("status"), page.get_by_role("button", name="Check", exact=True)
+    page.fill("#text", LONG)
+    page.fill("#source", PORT)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        page.clock.install()
+        start.click()
+        page.clock.fast_forward(20_000)
+        expect(status).to_contain_text("The server has been silent")
+        cancel.click()
+        expect(status).to_have_text("Cancelled.")
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+    first, last = page.locator("#sentence-1"), page.locator("#sentence-400")
+    start.click()
+    expect(first).to_have_attribute("data-kind", "refuted")
+    expect(last).to_have_attribute("data-kind", "waiting")
+    last.click()
+    assert is_in_view(cancel)
+    cancel.click()
+    expect(status).to_contain_text("Stopped after")
+    expect(open_card(page, "1399")).to_contain_text("The check stopped before its turn.")
+    assert sum(number for name, number in counts(page).items() if name != "Doubtful") == 400
+    expect(last.locator(".sign")).to_have_accessible_name("Not checked")
+
+    start.click()
+    expect(last).to_have_attribute("data-kind", "waiting")
     process.kill()
-    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
-    expect(page.get_by_role("status")).to_contain_text("Stopped after")
+    expect(page.get_by_role("alert")).to_contain_text("Pasted text was not checked to its end. The server does not")

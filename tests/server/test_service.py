@@ -1,13 +1,12 @@
 import json
 import signal
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import requests
-from serving import served
+from serving import eventually, served, stalled_reader, upload
 from support import read_jsonl
 
 import claimlab
@@ -16,17 +15,9 @@ PORT = "The port of Velm opened in 1950. It has four cranes."
 ARTICLE = " ".join(f"The port of Velm opened in {year}." for year in range(1000, 1900))
 
 
-@pytest.fixture(scope="module")
-def docs(tmp_path_factory):
-    (folder := tmp_path_factory.mktemp("served") / "docs").mkdir()
-    (folder / "port.txt").write_text(PORT)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def url(docs):
-    with served(docs.parent / "log", f"evidence.archive={docs}", "max_requests=4") as (address, _):
-        yield address
+@pytest.fixture
+def url(server):
+    return server.url
 
 
 def predict(url, *texts, **further):
@@ -34,16 +25,9 @@ def predict(url, *texts, **further):
 
 
 def long_check(url):
-    response = requests.post(f"{url}/page/text", json={"text": ARTICLE}, stream=True, timeout=60)
+    response = requests.post(f"{url}/page/check", json={"text": {"text": ARTICLE}}, stream=True, timeout=60)
     assert response.status_code == 200
     return response
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def rounded(rows):
@@ -71,7 +55,7 @@ def test_answers_equal_the_command_lines(url, docs, cli):
 
 def test_the_description_has_every_field_of_an_answer(url):
     described = requests.get(f"{url}/openapi.json").json()
-    assert set(described["paths"]) == {"/health", "/predict", "/check"}
+    assert set(described["paths"]) == {"/health", "/archive", "/predict", "/check"}
     [verdict] = predict(url, PORT).json()["verdicts"]
     [sentence] = requests.post(f"{url}/check", json={"text": "Velm has a port."}).json()["sentences"]
     for row, name in ((verdict, "VerdictRow"), (sentence, "SentenceRow")):
@@ -105,13 +89,6 @@ def test_a_bad_request_is_told_its_field(url, route, body, status, field):
     assert (response.status_code, response.json()["field"]) == (status, field)
 
 
-def test_a_document_cannot_name_a_path_and_a_broken_one_is_told(url):
-    for kind, said in (("../a.txt", "must end in"), ("pdf", "it cannot be read")):
-        headers = {"Content-Type": "application/octet-stream"}
-        response = requests.post(f"{url}/page/document", b"no", params={"kind": kind}, headers=headers)
-        assert response.status_code == 422 and said in response.text and "claimlab-" not in response.text
-
-
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -141,37 +118,25 @@ def test_articles_do_not_starve_a_claim_and_their_places_are_freed_when_they_lea
     eventually(lambda: predict(url, PORT).status_code == 200)
 
 
-def test_changed_documents_are_picked_up_whole(url, docs):
-    seen = set()
-
-    def labels():
-        verdicts = predict(url, "The tower of Orsk is red.", "The bridge of Tarn is closed.").json()["verdicts"]
-        seen.add(said := tuple(one["label"] for one in verdicts))
-        return said
-
-    labels()
-    (docs / "orsk.txt").write_text("The tower of Orsk is red.\n\nThe bridge of Tarn is closed.")
-    eventually(lambda: labels() == ("SUPPORTS", "SUPPORTS"))
-    docs.rename(away := docs.with_name("away"))
-    eventually(lambda: requests.get(f"{url}/health").json() == {"status": "stale"})
-    assert labels() == ("SUPPORTS", "SUPPORTS") and len(seen) == 2
-    away.rename(docs)
-
-
-def test_a_key_guards_every_route_but_health_and_sigterm_finishes_the_work(tmp_path):
+def test_a_key_guards_every_route_but_health_and_sigterm_finishes_claims_but_not_documents(tmp_path):
     with served(tmp_path / "log", "log_claims=true", key="sesame") as (url, process):
         assert requests.get(f"{url}/health").status_code == 200
-        for route in ("", "page.js", "openapi.json", "predict", "absent"):
+        for route in ("", "scripts/page.js", "archive", "openapi.json", "predict", "absent"):
             assert requests.get(f"{url}/{route}", headers={"Authorization": "Bearer wrong"}).status_code == 401
         assert requests.get(url, auth=("anyone", "sesame")).status_code == 200
         session = requests.Session()
         session.headers["Authorization"] = "Bearer sesame"
         assert session.post(f"{url}/predict", json={"texts": [PORT]}).json()["field"] == "evidence"
+        assert session.post(f"{url}/check", json={"text": PORT}).json()["field"] == "sources"
+        assert session.get(f"{url}/archive").status_code == 404
         with ThreadPoolExecutor() as pool:
-            answer = pool.submit(session.post, f"{url}/predict", json={"texts": [PORT] * 30, "evidence": [PORT] * 30})
+            document = pool.submit(upload, url, "endless.pdf", b"%PDF-", **session.headers)
+            reader = stalled_reader(process)
+            answer = pool.submit(session.post, f"{url}/predict", json={"texts": [PORT] * 10, "evidence": [PORT] * 10})
             eventually(lambda: "Claim: The port" in (tmp_path / "log").read_text())
             process.send_signal(signal.SIGTERM)
-        assert len(answer.result().json()["verdicts"]) == 30 and process.wait(60) == 0
+        assert len(answer.result().json()["verdicts"]) == 10 and process.wait(60) == 0
+        assert document.result().json()["error"] == "The server is stopping." and not reader.is_running()
     assert "sesame" not in (tmp_path / "log").read_text()
 
 

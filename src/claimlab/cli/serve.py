@@ -16,7 +16,7 @@ from claimlab.model.model import claims_of
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.server.service import Service
-from claimlab.server.watching import Current, file_states
+from claimlab.server.watching import Watcher
 from claimlab.settings import Paths
 
 KEY_VARIABLE = "CLAIMLAB_API_KEY"
@@ -25,6 +25,7 @@ WARM_UP = "The port opened in 1950."
 
 class Options(ArticleOptions):
     """claimlab serve ckpt=runs/trusted evidence.archive=docs/ port=8000
+    With no archive, each text is checked against the sources that come with it.
     With CLAIMLAB_API_KEY set, every route but /health needs that key."""
 
     ckpt: UserPath = Field(default=Path(DEFAULT), description=CKPT)
@@ -56,34 +57,33 @@ def _bound_socket(options: Options, key: str | None) -> socket.socket:
 
 
 def _service(options: Options) -> Service:
-    indexed, worthy = file_states(options.evidence.archive), options.load_worthy()
+    worthy = options.load_worthy()
     model = options.load(options.ckpt, keeps_outputs=False)
     Checker(model, worthy)  # Refuses two models of the wrong kinds.
     # Networks load on first use. Voters are left out, since a call to one may cost money.
     for given in ([WARM_UP], None) if model.retriever.index else ([WARM_UP],):
         model.consider(claims_of([WARM_UP], given))
-    current = Current(model, Changes(**options.evidence.model_dump()), indexed)
-    return Service(current, worthy, options.language, options.threshold, options.log_claims)
+    watcher = Watcher(model, Changes(**options.evidence.model_dump()))
+    return Service(watcher, worthy, options.language, options.threshold, options.log_claims)
 
 
 def main(arguments: list[str]) -> None:
     options, key = parse(Options, arguments), os.environ.get(KEY_VARIABLE, "").strip() or None
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise ClaimlabError("Serving needs an extra: pip install 'claimlab[serve]'.")
-    import uvicorn
-
     from claimlab.server.app import make_app
     from claimlab.server.guard import Guard
+    from claimlab.server.running import Server
 
     with _bound_socket(options, key) as bound, closing(_service(options)) as service:
         # No progress bars from here on.
         logging.getLogger("claimlab.server").setLevel(logging.INFO)
         log.setLevel(logging.WARNING)
         app = Guard(make_app(service), key, [name.lower() for name in options.host_names], options.max_requests)
-        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", proxy_headers=False)
-        bound.listen(config.backlog)
+        server = Server(app, service)
+        bound.listen(server.config.backlog)
         host, port = bound.getsockname()[:2]
         print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
         # uvicorn finishes the requests in hand, and then raises the signal again.
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([bound])
+            server.run([bound])

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claimlab.server import limits
+from claimlab.server.faults import refusal_response
 from claimlab.server.limits import Refusal
 
 HEALTH, DOCUMENT = "/health", "/page/document"
@@ -22,15 +22,6 @@ SAFE_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"cache-control", b"no-store"),
 ]
-# With the first, a browser asks its user for the key.
-FURTHER_HEADERS = {401: {"WWW-Authenticate": 'Basic realm="claimlab", charset="UTF-8"'}, 429: {"Retry-After": "2"}}
-
-
-def refusal_response(refusal: Refusal) -> JSONResponse:
-    # A field's name is the client's own text, and may be anything.
-    said = {"error": str(refusal), "field": refusal.field}
-    body = {key: text and text.encode(errors="replace").decode() for key, text in said.items()}
-    return JSONResponse(body, refusal.status, FURTHER_HEADERS.get(refusal.status))
 
 
 def _host_name(host: str) -> str:

@@ -1,4 +1,4 @@
-"""What one request may ask. Past a limit the answer is 413."""
+"""What one request may ask. Past a limit of size the answer is 413."""
 
 JSON_BYTES = 5_000_000
 DOCUMENT_BYTES = 20_000_000
@@ -8,6 +8,9 @@ EVIDENCE_CHARACTERS = 200_000
 ARTICLE_CHARACTERS = 200_000
 ARTICLE_CLAIMS = 2000
 SECONDS_TO_SEND = 60
+SECONDS_TO_READ = 60
+SECONDS_TO_AWAIT_ARCHIVE = 60
+DOCUMENTS_AT_ONCE = 8
 
 
 class Refusal(Exception):

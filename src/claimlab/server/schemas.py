@@ -1,6 +1,7 @@
 """The bodies of requests and answers, as the OpenAPI description gives them."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,6 +10,8 @@ from claimlab.model.model import claims_of
 from claimlab.records import Basis, Claims, Span
 from claimlab.server import limits
 from claimlab.server.limits import Refusal, refuse_past
+
+ArchiveState = Literal["ok", "updating", "unreadable"]
 
 
 def _check_unicode(text: str, field: str) -> None:
@@ -104,6 +107,24 @@ class CheckReport(BaseModel):
     faithfulness: float | None = Field(description="The share of its statements that are supported.")
     spans: list[Span] = Field(description="The words that are not supported.")
     sentences: list[SentenceRow]
+
+
+class FileRemark(BaseModel):
+    name: str
+    reason: str
+
+
+class ArchiveStatus(BaseModel):
+    state: ArchiveState
+    fault: str = Field(description="Why it is unreadable.")
+    watched: bool = Field(description="False for an archive that was saved with the model.")
+    changed: datetime | None = Field(description="When a file was last written, added or removed.")
+    version: str = Field(description="Differs whenever the text that is searched does.")
+    sentences: int
+    documents: int = Field(description="How many are read.")
+    names: list[str] | None = Field(description="Their names, with ?names=true.")
+    skipped: list[FileRemark]
+    remarks: list[FileRemark] = Field(description="What is left out of documents that are read.")
 
 
 class Fault(BaseModel):
