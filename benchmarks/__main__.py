@@ -14,6 +14,7 @@ NAMES = (
     "false_alarms",
     "domains",
     "reading",
+    "pdf",
     "few_labels",
     "trust",
     "serving",

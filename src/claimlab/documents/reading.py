@@ -50,14 +50,10 @@ def _read(path: Path, encoding: str | None, without_sheets: Collection[str]) -> 
     if path.suffix.lower() == ".gz" and kind in (".pdf", *WORD, ".odt", *WORKBOOKS):
         raise Unreadable("it is packed with gzip. Unpack it")
     if kind == ".pdf":
-        from claimlab.documents.pdf import pdf_blocks
+        from claimlab.documents.pdf.reading import pdf_document
 
         with _ONE_PDF_AT_A_TIME:
-            blocks, scanned = pdf_blocks(path)
-        pages = ", ".join(map(str, scanned[:20]))
-        return Document(
-            blocks, [f"{len(scanned)} of its pages are pictures with no text ({pages})."] if scanned else []
-        )
+            return pdf_document(path)
     if kind in WORD:
         from claimlab.documents.word import word_document
 
