@@ -170,10 +170,11 @@ def test_the_gate(cli, model, answers, passes):
     assert len(read_jsonl("out.jsonl")) == len(answers)
 
 
-def test_a_log_is_never_read_as_an_article(cli, model):
+def test_a_file_is_read_as_what_it_is_or_refused(cli, model):
     write_log("log.txt", "Post is free.", "Pigs fly.")
     write_log("bare.jsonl", {"answer": "Post is free."})
-    for name, message in (("log.txt", "holds JSON"), ("bare.jsonl", "data.columns.sources=")):
+    Path("x.html").write_bytes(random.Random(0).randbytes(3000))
+    for name, message in (("log.txt", "holds JSON"), ("bare.jsonl", "data.columns.sources="), ("x.html", "not text")):
         with pytest.raises(SystemExit, match=message):
             cli("check", f"input={name}")
 

@@ -135,6 +135,12 @@ def test_an_article_has_its_headline_checked_and_no_pronoun_replaced(as_blocks):
     assert [one.reason for one in read(text, is_answer=False)[1:4]] == [split.BYLINE, split.BYLINE, split.HEADING]
 
 
+def test_pasted_html_keeps_its_blocks_and_its_offsets():
+    text = "<h2>Fees</h2><p>Post is free.</p><p>No tax.</p><table><tr><th>Plan<th>Fee<tr><td>Pro<td>$10</table>"
+    assert claims(text) == ["Post is free.", "(Post is free.) No tax.", "Plan: Pro; Fee: $10."]
+    assert [text[one.start : one.end] for one in read(text)] == ["Fees", "Post is free.", "No tax.", "Pro<td>$10"]
+
+
 def test_nothing_is_lost_where_markdown_nests_too_deep():
     assert "fee" in claims("> " * 30 + "The fee is $15.")[0]
 
