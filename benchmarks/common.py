@@ -50,7 +50,7 @@ def contest_run(*backends: str) -> Path:
     run = RUNS / "benchmark-encoder"
     claimlab("train", f"data.train={CONTEST}", "linear=none", "logger=none", f"out={run}")
     for backend in backends:
-        if not list(run.rglob("model.int8.onnx" if backend == "onnx-int8" else "model.onnx")):
+        if not list(run.rglob("int8" if backend == "onnx-int8" else "model.onnx")):
             claimlab("export", f"ckpt={run}", f"backend={backend}")
     return run
 

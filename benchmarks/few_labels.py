@@ -1,12 +1,12 @@
 """What a few labels gain: python -m benchmarks.few_labels [curve | picks | time | setfit]
 
-Labels are drawn from each domain's design rows. Scores are on its reported rows, which share no claim with those.
+Labels are drawn from rows that `general` did not learn from. Scores are on the reported rows, which share neither a
+claim nor evidence with those.
 """
 
 import json
 import sys
 import tempfile
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,48 +14,41 @@ import numpy as np
 
 from benchmarks import common
 from benchmarks.common import DATA, RUNS, row
-from benchmarks.domains import ARCHIVES, CACHED, ROWS, TASK, as_claims, macro_f1, read, resampling, shown
+from benchmarks.domains import CACHED, general
+from benchmarks.sets import ARCHIVES, DOMAINS, TASK, as_claims, macro_f1, reported, resampling, shown, spare
 from claimlab.data.claims import read_claims
+from claimlab.decision.decide import ScoredClaims
 from claimlab.evaluation.bootstrap import Labelled, PairedRows
-from claimlab.experiments.adaptation import NAME, reader_of, starting_model, suited_to
 from claimlab.experiments.suggestion import uncertain_and_varied, unseen_rows
 from claimlab.model.built_in import WORTHY_TASK, checkworthy_head
 from claimlab.networks.network import Network
 from claimlab.reports.charts import Series, chart
 from claimlab.reports.pages import write_page
 from claimlab.scorers.few_labels import FewLabels
-from claimlab.settings import MINILM, DataSettings, EvidenceSettings, LinearSettings
+from claimlab.settings import MINILM, DataSettings, LinearSettings
+from claimlab.storage import digest
 
-DRAWS, SIZES = 10, (16, 64, 256)
+DRAWS, SIZES, POOL = 10, (16, 64), 128
 
 
 class Domain:
     def __init__(self, name):
-        self.name, self.pool, self.test = name, as_claims(read(name, "design")), as_claims(read(name, "score"))
-        archive = EvidenceSettings(archive=str(ARCHIVES[name]) if name in ARCHIVES else None)
-        self.general = starting_model("general", TASK, archive, CACHED)
-        reader = reader_of(self.general)
-        reader.settings = reader.settings.model_copy(update={"singly": False})
-        self.readings, self.weights = {}, resampling(self.test)
-        self.before = self.scores(self.general)
+        self.name, self.general = name, general(name)
+        pool = sorted(spare(name), key=lambda one: digest(one["id"]))[:POOL]
+        self.pool, self.test = (self.general.retriever.retrieve(as_claims(rows)) for rows in (pool, reported(name)))
+        self.verifier, self.weights = self.general.scorers["verifier"]["all"], resampling(self.test)
+        self.before = self.scores(self.verifier)
 
-    def read(self, model):
-        """The pool and the test rows, as this model reads them."""
-        if (key := reader_of(model).settings.trusts_given) not in self.readings:
-            self.readings[key] = model.consider(self.pool), model.consider(self.test)
-        return self.readings[key]
+    def verdicts(self, verifier, claims):
+        return self.general.decide(ScoredClaims(claims, {"verifier": verifier.score(claims)}))
 
-    def scores(self, model):
-        test = self.read(model)[1]
-        verdicts = model.decide(replace(test, scores={NAME: reader_of(model).score(test.claims)}))
-        answers = np.eye(3)[TASK.encode([one.label for one in verdicts])]
+    def scores(self, verifier):
+        answers = np.eye(3)[TASK.encode([one.label for one in self.verdicts(verifier, self.test)])]
         return macro_f1(self.name, TASK.encode(self.test.labels), answers, self.weights)
 
     def gain(self, rows):
         """The gain over `general` from these rows' labels, and then its resamples."""
-        start = suited_to(self.general, self.pool.take(rows))
-        reader, _ = FewLabels().reader(reader_of(start), self.read(start)[0].claims.take(rows))
-        return self.scores(replace(start, scorers={NAME: {"all": reader}})) - self.before
+        return self.scores(FewLabels().corrected(self.verifier, self.pool.take(rows))[0]) - self.before
 
     def drawn(self, count, seed):
         return np.random.default_rng(seed).permutation(len(self.pool))[:count]
@@ -66,12 +59,12 @@ class Domain:
         rows = np.array(rows[: len(rows) * 4 // 5])
         if method == "random":
             return rows[:count]
-        return rows[uncertain_and_varied(self.general.decide(self.read(self.general)[0].take(rows)), [], count)]
+        return rows[uncertain_and_varied(self.verdicts(self.verifier, self.pool.take(rows)), [], count)]
 
 
 @cache
 def domains():
-    return [Domain(name) for name in ROWS]
+    return [Domain(name) for name in DOMAINS]
 
 
 def table(columns):
@@ -80,9 +73,9 @@ def table(columns):
     means = {}
     for domain in domains():
         means[domain.name] = [np.mean([gain(domain, seed) for seed in range(DRAWS)], 0) for gain in columns.values()]
-        row(domain.name, *(shown(one[0], one[1:], "+") for one in means[domain.name]))
+        row(domain.name, *(shown(one, "+") for one in means[domain.name]))
     means["mean"] = np.mean(list(means.values()), axis=0)
-    row("mean", *(shown(one[0], one[1:], "+") for one in means["mean"]))
+    row("mean", *(shown(one, "+") for one in means["mean"]))
     return means
 
 
@@ -117,9 +110,9 @@ def picks():
 def time():
     """The whole command on 64 rows that are not in the cache. Networks and archives are prepared."""
     row("domain", "seconds", "GB")
-    for name in ROWS:
+    for name in DOMAINS:
         with tempfile.TemporaryDirectory() as folder:
-            fresh = [one | {"claim": f"{one['claim']} ({Path(folder).name[-2:]})"} for one in read(name, "design")[:64]]
+            fresh = [one | {"claim": f"{one['claim']} ({Path(folder).name[-2:]})"} for one in spare(name)[:64]]
             (file := Path(folder) / "rows.jsonl").write_text("\n".join(map(json.dumps, fresh)))
             source = f"evidence.archive={ARCHIVES[name]}" if name in ARCHIVES else "data.columns.evidence=evidence"
             words = ["experiment=adapt", f"data.train={file}", source, "logger=none", f"out={folder}/run"]
@@ -185,7 +178,7 @@ def setfit(count=32, draws=5, with_setfit=True):
     scores = scores.reshape(-1, len(methods), draws).mean(axis=2).T
     row(f"{count} labels", "F1 of Yes", "from the first")
     for name, one, lead in zip(methods, scores, scores - scores[0], strict=True):
-        row(name, shown(one[0], one[1:]), shown(lead[0], lead[1:], "+"))
+        row(name, shown(one), shown(lead, "+"))
 
 
 if __name__ == "__main__":

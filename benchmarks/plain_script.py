@@ -6,15 +6,20 @@ Each sentence is embedded and read under its page's title.
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from claimlab.data.labels import output_stances
 from claimlab.evidence.archive import read_pages
 from claimlab.networks.network import Network
-from claimlab.records import Evidence
-from claimlab.scorers.nli import stance_order
+from claimlab.records import VERIFICATION_LABELS, Evidence
 from claimlab.settings import MINILM
 from claimlab.text.premises import premise
 from claimlab.text.sentences import split_sentences
 
 NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+
+def stance_logits(network, pairs):
+    stances = output_stances(network.spec.outputs)
+    return network.run(pairs, 512, None)[:, [stances.index(one) for one in VERIFICATION_LABELS]]
 
 
 def library_parts():
@@ -31,9 +36,7 @@ def library_parts():
 def int8_parts(runtime):
     """The same as `general` runs them, so that a difference in score is one of design."""
     embedder, nli = Network.frozen(MINILM, "embed", runtime, True), Network.frozen(NLI, "cross", runtime, True)
-    return lambda texts: embedder.run(texts, 128, None), lambda pairs: nli.run(pairs, 512, None)[
-        :, stance_order(nli, NLI)
-    ]
+    return lambda texts: embedder.run(texts, 128, None), lambda pairs: stance_logits(nli, pairs)
 
 
 class PlainScript:
@@ -54,11 +57,11 @@ class PlainScript:
         return [self.pages[page].evidence(at, 0) for page in best for at in range(len(self.pages[page].sentences))]
 
     def answer(self, claims):
-        """Each claim's label, by its number, and the sentences in order of similarity."""
+        """Each claim's logits, and the sentences in order of similarity."""
         found = []
         for claim, given in zip(claims.texts, claims.found, strict=True):
             sentences = self._sentences(claim, given)
             vectors = self.embed([claim, *(premise([one]) for one in sentences)])
             found.append([sentences[at] for at in np.argsort(-vectors[1:] @ vectors[0])])
         pairs = [(premise(some[:3]), claim) for some, claim in zip(found, claims.texts, strict=True)]
-        return self.read(pairs).argmax(axis=1), found
+        return self.read(pairs), found

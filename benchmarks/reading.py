@@ -9,13 +9,13 @@ import transformers
 from sentence_transformers import CrossEncoder
 
 from benchmarks.common import row, timed
-from benchmarks.domains import CACHED, TASK, as_claims, macro_f1, read, resampling, shown
-from benchmarks.plain_script import NLI
+from benchmarks.domains import CACHED
+from benchmarks.plain_script import NLI, stance_logits
+from benchmarks.sets import TASK, as_claims, macro_f1, reported, resampling, shown
 from claimlab.networks.matmul import linear
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import tokenize
-from claimlab.scorers.nli import stance_order
 from claimlab.text.premises import premise
 
 DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 32, 2
@@ -43,7 +43,7 @@ def matrix_rates():
 
 def speed():
     transformers.logging.set_verbosity_error()
-    pairs = [pair for name in DOMAINS for pair in pairs_of(as_claims(read(name, "score")))[::5][: TIMED_PAIRS // 2]]
+    pairs = [pair for name in DOMAINS for pair in pairs_of(as_claims(reported(name)))[::5][: TIMED_PAIRS // 2]]
     runtime = Runtime(accelerator="cpu")
     exact, rough = (Network.frozen(NLI, "cross", runtime, int8) for int8 in (False, True))
     lengths = tokenize(exact.tokenizer, pairs, 512).lengths
@@ -68,18 +68,18 @@ def speed():
 
 
 def score():
-    """One pass over each given pair, with no biases."""
+    """One pass over each given pair."""
     networks, changes = [Network.frozen(NLI, "cross", CACHED, int8) for int8 in (False, True)], []
     row("domain", f"macro-F1, {CACHED.precision}", "int8 less that", "same label")
     for name in DOMAINS:
-        claims = as_claims(read(name, "score"))
-        answers = [one.run(pairs_of(claims), 512, None)[:, stance_order(one, NLI)].argmax(1) for one in networks]
+        claims = as_claims(reported(name))
+        answers = [stance_logits(one, pairs_of(claims)).argmax(1) for one in networks]
         exact, rough = (
             macro_f1(name, TASK.encode(claims.labels), np.eye(3)[one], resampling(claims)) for one in answers
         )
         changes.append(rough - exact)
-        row(name, exact[0], shown(changes[-1][0], changes[-1][1:], "+"), np.mean(answers[0] == answers[1]))
-    row("mean", "", shown((mean := np.mean(changes, axis=0))[0], mean[1:], "+"), "")
+        row(name, exact[0], shown(changes[-1], "+"), np.mean(answers[0] == answers[1]))
+    row("mean", "", shown(np.mean(changes, axis=0), "+"), "")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import psutil
 import claimlab
 from benchmarks import common
 from benchmarks.common import CONTEST, RUNS, fold_zero, row, timed
-from benchmarks.domains import ARCHIVES, read
+from benchmarks.sets import ARCHIVES, reported
 
 CLIENTS, ROUNDS = 16, 2
 
@@ -57,7 +57,7 @@ def compare(name, model, port, texts):
 def main():
     row("model", "batch, claims a second", "16 clients, share of that", "one call, ms", "one request, times that")
     with served("general", ARCHIVES["fm2"]) as (port, _):
-        texts = [one["claim"] for one in read("fm2", "score")[:32]]
+        texts = [one["claim"] for one in reported("fm2")[:32]]
         compare("general", claimlab.load(archive=ARCHIVES["fm2"]), port, texts)
     small, texts = RUNS / "benchmark-small", list(fold_zero()[1].texts)
     common.claimlab(

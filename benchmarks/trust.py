@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks.common import row
-from benchmarks.domains import as_claims, general, read
+from benchmarks.domains import general
+from benchmarks.sets import as_claims, reported, spare
 from claimlab.data.folds import units
 from claimlab.decision.trust import safe_threshold
 from claimlab.experiments.calibration import calibrate
@@ -35,8 +36,8 @@ def simulate():
 def symmetric():
     """Calibrated on half of the claims, and scored on the other half."""
     claims, model = (
-        as_claims(read("symmetric", "design") + read("symmetric", "score")),
-        general("symmetric", singly=False),
+        as_claims(reported("symmetric") + spare("symmetric")),
+        general("symmetric"),
     )
     verdicts, unit, shares, errors = model.decide(model.consider(claims)), units(claims), [], []
     for seed in range(HALVINGS):

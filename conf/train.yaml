@@ -10,6 +10,7 @@ defaults:
   - evidence: bm25
   - fusion: stacker
   - reader: none
+  - verifier: none
   - scorers: []
   - optional callbacks: null
   - voters: []
@@ -42,6 +43,12 @@ nli:
   sentences: 2
   max_tokens: 160
   int8: false  # faster on a CPU, with nearly the same answers
+
+generate:
+  pairs: 0  # from the archive, and from the training rows' evidence
+  archives: []
+  made_up: 0.0  # the share that comes from made-up documents
+  weight: 1.0
 
 gate:
   confidence: 0.9

@@ -29,7 +29,7 @@ def private_home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_models(tmp_path_factory):
-    """A real two-layer BERT as an encoder, an NLI model and a reranker, with a vocabulary from the capitals."""
+    """A real two-layer BERT as an encoder, a reranker, and checkers of three labels or two. It knows the capitals."""
     import re
 
     import torch
@@ -42,6 +42,7 @@ def tiny_models(tmp_path_factory):
     tokenizer = BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)})
     size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
     heads = {"encoder": None, "nli": ["neutral", "contradiction", "entailment"], "reranker": ["relevant"]}
+    heads |= {"checker": ["not_entailment", "entailment"], "unnamed": ["LABEL_0", "LABEL_1"]}
     folders = {}
     for name, labels in heads.items():
         torch.manual_seed(0)

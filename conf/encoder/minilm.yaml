@@ -8,6 +8,8 @@ packed: true
 pooling: auto  # a trained head where it fits the labels, else mean; or mean, first, last, model
 prefix: ""  # as "query:" for E5
 freeze_layers: 0
+head_only: false
+dropout: true
 focal_gamma: 0.0
 label_smoothing: 0.0
 lora_rank: 0

@@ -3,4 +3,6 @@
 defaults:
   - override /encoder: none
   - override /linear: embedding
+  - override /evidence: general
+  - override /verifier: general
 adapt: {base: general}

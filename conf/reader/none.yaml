@@ -1,5 +1,6 @@
 model: null
 weight: 0.7  # the reader's share on claims with evidence
+int8: false
 sentences: 2
 max_tokens: 128
 max_epochs: 1
@@ -11,6 +12,8 @@ packed: true
 pooling: auto
 prefix: ""
 freeze_layers: 0
+head_only: false
+dropout: true
 focal_gamma: 0.0
 label_smoothing: 0.0
 lora_rank: 0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -51,7 +51,7 @@ class Task:
         return bool(self.stances) or set(self.labels) <= set(VERIFICATION_LABELS)
 
     def stance(self, label: str) -> str | None:
-        if self.stances:
+        if self.stances and label in self.labels:
             return self.stances[self.labels.index(label)]
         return label if label in VERIFICATION_LABELS else None
 
@@ -60,6 +60,22 @@ class Task:
             raise ClaimlabError("These claims have no labels.")
         position = {label: index for index, label in enumerate(self.labels)}
         return np.array([position[label] for label in labels], dtype=np.int64)
+
+    def allowed(self, claims: "Claims") -> Mask:
+        """For each row, the labels that agree with its own: just that one or, for "not supported", all the others."""
+        own = np.eye(len(self.labels), dtype=bool)[self.encode(claims.labels)]
+        denies = np.array([self.stance(label) != SUPPORTS for label in self.labels])
+        return own | np.outer((own @ denies) & np.array(claims.coarse or False), denies)
+
+    def answers(self, claims: "Claims", said: Sequence[str]) -> Ints:
+        """Answers to labelled claims as they are scored. One that is none of the labels is wrong."""
+        truth, position = self.encode(claims.labels), {label: index for index, label in enumerate(self.labels)}
+        answers = np.array([position.get(label, int(not own)) for label, own in zip(said, truth, strict=True)], int)
+        if not any(claims.coarse or ()):
+            return answers
+        stances = np.array([self.stance(label) for label in self.labels])
+        is_denial = np.array(claims.coarse) & (stances[answers] == REFUTES)
+        return np.where(is_denial, stances.tolist().index(NOT_ENOUGH_INFO), answers)
 
     @property
     def positive_index(self) -> int:
@@ -76,10 +92,6 @@ class Evidence:
     title: str = ""
     # The retriever's score. A sentence that came with the claim has none.
     relevance: float = math.nan
-    # An NLI model's probabilities of entailment, contradiction and neutral, once it has read the pair.
-    stance: tuple[float, ...] | None = None
-    # The same for this sentence and others, read as one passage.
-    joint_stance: tuple[float, ...] | None = None
     # Where a document has it: the file within the archive and, in a PDF, the page from 1.
     file: str = ""
     page_number: int | None = None
@@ -89,8 +101,6 @@ class Evidence:
     similarity: float = math.nan
     # Whether the verdict rests on it.
     decisive: bool = False
-    # Beside `joint_stance`: the vector from which the NLI model drew it.
-    joint_vector: Any = field(default=None, repr=False, compare=False)
 
     @property
     def place(self) -> str:
@@ -101,6 +111,38 @@ class Evidence:
     def as_json(self) -> dict[str, Any]:
         source = {name: value for name in ("file", "page_number") if (value := getattr(self, name))}
         return {"page": self.page, "line": self.line, "text": self.text, **source}
+
+
+@dataclass(frozen=True)
+class Span:
+    """Words that the evidence does not support. `start` and `end` count characters."""
+
+    start: int
+    end: int
+    text: str
+    label: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a verifier made of one claim's evidence, beside its probabilities. A place counts the claim's sentences."""
+
+    # Its own answer. Blank where it abstains, or gives only features.
+    label: str = ""
+    places_read: tuple[int, ...] = ()
+    # Those that bear out `label` with no others.
+    places_deciding: tuple[int, ...] = ()
+    # Where it reads sentences singly: for each, the probabilities of VERIFICATION_LABELS.
+    stances: tuple[tuple[float, ...], ...] = ()
+    spans: tuple[Span, ...] = ()
+    reason: str = ""
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Self:
+        places = tuple(values["places_read"]), tuple(values["places_deciding"])
+        spans = tuple(Span(**one) for one in values["spans"])
+        return cls(values["label"], *places, tuple(map(tuple, values["stances"])), spans, values["reason"])
 
 
 @dataclass(frozen=True)
@@ -121,6 +163,12 @@ class Claims:
     spans: Sequence[Sequence[tuple[int, int]] | None] | None = None
     # The file or the subset that each row belongs to. Each part gets a score of its own.
     parts: Sequence[str] | None = None
+    # How much each row counts in training.
+    weights: Sequence[float] | None = None
+    # Whether its label says only "supported or not", so that any label but the supporting one means the same.
+    coarse: Sequence[bool] | None = None
+    # For a scorer that stacks on a verifier: that one's readings.
+    readings: Sequence[Reading] | None = None
 
     @classmethod
     def from_texts(cls, texts: Sequence[str]) -> Self:
@@ -169,6 +217,7 @@ class Scores:
     labels: tuple[str, ...]
     probabilities: Floats
     scored: Mask
+    readings: Sequence[Reading] | None = None
 
     @classmethod
     def of(cls, ids: Sequence[str], labels: tuple[str, ...], probabilities: Floats, scored: Mask | None = None) -> Self:
@@ -185,6 +234,7 @@ class Scores:
             parts[0].labels,
             np.concatenate([part.probabilities for part in parts]),
             np.concatenate([part.scored for part in parts]),
+            None if parts[0].readings is None else [one for part in parts for one in part.readings or ()],
         )
 
     @classmethod
@@ -193,7 +243,8 @@ class Scores:
 
     def take(self, rows: Ints) -> Self:
         ids = [self.ids[row] for row in rows.tolist()]
-        return replace(self, ids=ids, probabilities=self.probabilities[rows], scored=self.scored[rows])
+        readings = None if self.readings is None else [self.readings[row] for row in rows.tolist()]
+        return type(self)(ids, self.labels, self.probabilities[rows], self.scored[rows], readings)
 
     def with_probabilities(self, probabilities: Floats) -> Self:
         return replace(self, probabilities=probabilities)
@@ -219,17 +270,6 @@ class Vote:
     label: str | None
     reasoning: str = ""
     abstained: str | None = None
-
-
-@dataclass(frozen=True)
-class Span:
-    """Words that the evidence does not support. `start` and `end` count characters."""
-
-    start: int
-    end: int
-    text: str
-    label: str
-    confidence: float
 
 
 @dataclass(frozen=True)

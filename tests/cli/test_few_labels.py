@@ -46,7 +46,7 @@ def test_a_task_of_two_labels_answers_with_no_other(cli):
     write_csv("few.csv", pairs(["SUPPORTS", "REFUTES"]))
     cli(*ADAPT, "data.train=few.csv", "task.labels=[SUPPORTS,REFUTES]", "out=run")
     verdicts = claimlab.load("run").predict(["Ost has a zoo.", "Ost has a zoo."], ["Ost has a zoo.", ""])
-    assert [(one.label, one.basis) for one in verdicts] == [("SUPPORTS", "evidence"), ("REFUTES", "nothing")]
+    assert [(one.label, one.basis) for one in verdicts] == [("SUPPORTS", "evidence"), (NEI, "nothing")]
     Path("a.txt").write_text("Quarks are very small.")
     said = cli("check", "input=a.txt", "verifier=run", f"evidence.archive={ROOT}/examples/velm/archive").out
     assert json.loads(said)["label"] == "UNVERIFIED"

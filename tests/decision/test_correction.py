@@ -1,8 +1,8 @@
 import numpy as np
 
 from claimlab.data.folds import lasting_folds
-from claimlab.decision.correction import FOR_A_READER, UNCHANGED, Examples, Features, choose_freedom, fit_correction
-from claimlab.experiments.adaptation import labels_to_settle
+from claimlab.decision.correction import FOR_A_VERIFIER, UNCHANGED, Examples, Features, choose_prior, fit_correction
+from claimlab.experiments.untuned import labels_to_settle
 from claimlab.records import VERIFICATION_LABELS, Claims, Task, softmax
 
 
@@ -21,18 +21,18 @@ def examples(seed, rows, shift=(0, 0, 0), hidden=0.0):
 
 
 def test_a_model_that_is_right_already_is_mostly_left_alone():
-    assert sum(choose_freedom(examples(seed, 64), FOR_A_READER) is UNCHANGED for seed in range(10)) >= 7
+    assert sum(choose_prior(examples(seed, 64), FOR_A_VERIFIER) is UNCHANGED for seed in range(10)) >= 7
 
 
 def test_a_shifted_model_is_corrected():
     rows, fresh = examples(0, 90, (-3, 0, 3)), examples(1, 2000, (-3, 0, 3))
-    answers = fit_correction(rows, choose_freedom(rows, FOR_A_READER)).apply(fresh.features).argmax(1)
+    answers = fit_correction(rows, choose_prior(rows, FOR_A_VERIFIER)).apply(fresh.features).argmax(1)
     assert np.mean(answers == fresh.truth) > np.mean(fresh.features.logits.argmax(1) == fresh.truth) + 0.05
 
 
 def test_a_head_is_fitted_only_on_enough_rows():
-    assert choose_freedom(examples(0, 300, hidden=8), FOR_A_READER).head
-    assert not choose_freedom(examples(0, 12, hidden=8), FOR_A_READER).head
+    assert choose_prior(examples(0, 300, hidden=8), FOR_A_VERIFIER).head
+    assert not choose_prior(examples(0, 12, hidden=8), FOR_A_VERIFIER).head
 
 
 def test_added_rows_move_no_earlier_row_and_a_group_stays_whole():

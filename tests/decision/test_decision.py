@@ -79,7 +79,7 @@ def test_biases_and_temperature_undo_a_known_distortion():
     truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
     biases = fit_biases(TASK, scores(softmax(logits + [1.5, 0, 0])), truth)
     assert biases[0] - biases[1:].mean() == pytest.approx(-1.5, abs=0.3)
-    assert fit_temperature(scores(softmax(logits * 1.5)), truth) == pytest.approx(1.5, rel=0.1)
+    assert fit_temperature(scores(softmax(logits * 1.5)), np.eye(3, dtype=bool)[truth]) == pytest.approx(1.5, rel=0.1)
 
 
 @pytest.mark.parametrize("seed", range(10))

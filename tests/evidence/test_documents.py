@@ -1,6 +1,5 @@
 """Real PDF, Word, HTML and Markdown files, as archives."""
 
-
 import pytest
 import xlsxwriter
 from document_files import TABLE, write_docx, write_pdf

@@ -141,12 +141,13 @@ def test_an_evidence_column_replaces_retrieval(tiny, tiny_models, tmp_path, cli)
 
 
 @pytest.mark.parametrize(
-    "name", ["manifest.json", "scorers/encoder/fold0/network/model.safetensors", "index/meta.json"]
+    "name", ["manifest.json", "scorers/encoder/fold0/network/model.safetensors", "index/*/meta.json"]
 )
 def test_a_damaged_model_names_the_file(reader_run, tmp_path, name):
     copy = shutil.copytree(reader_run / "model", tmp_path / "model")
-    (copy / name).write_bytes((copy / name).read_bytes()[:-9])
-    with pytest.raises(ClaimlabError, match=f"damaged: .*{name}"):
+    file = next(copy.glob(name))
+    file.write_bytes(file.read_bytes()[:-9])
+    with pytest.raises(ClaimlabError, match=f"damaged: {file} "):
         claimlab.load(copy)
 
 

@@ -16,9 +16,8 @@ from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import tokenize
 from claimlab.records import VERIFICATION_LABELS, Claims, Evidence, Task, softmax
 from claimlab.scorers.lineup import scorers_of
-from claimlab.scorers.nli import NliScorer, nli_scores
 from claimlab.scorers.protocol import FitContext
-from claimlab.settings import DataSettings, NliSettings, Recipe
+from claimlab.settings import DataSettings, Recipe
 
 TASK = Task(VERIFICATION_LABELS)
 
@@ -119,14 +118,15 @@ def test_tokenising_counts_cut_rows_and_keeps_markers_as_text(tiny_models):
 
 
 def test_nli_labels_are_mapped_by_name(tiny_models):
-    nli = NliScorer(NliSettings(model=tiny_models["nli"]))
-    nli.fit(TASK, None, None, None)
-    network = nli.network
-    read = nli.annotate(Claims(["1"], ["paris"], evidence=[(Evidence("P", 0, "rome"),)]))
-    neutral, contradiction, entailment = softmax(network.run([("rome", "paris")], 160, ""))[0]
-    assert nli_scores(read, TASK).probabilities[0, :2] == pytest.approx(
+    def nli(model):
+        return scorers_of(Recipe(evidence={"archive": "any"}, nli={"model": tiny_models[model]}), Runtime())["nli"]
+
+    (scorer := nli("nli")).fit(TASK, Claims([], []), None, None)
+    scores = scorer.score(Claims(["1"], ["paris"], evidence=[(Evidence("P", 0, "rome"),)]))
+    neutral, contradiction, entailment = softmax(scorer.network.run([("rome", "paris")], 160, ""))[0]
+    assert scores.probabilities[0, :2] == pytest.approx(
         np.array([entailment, contradiction]) / (1 + min(entailment, contradiction))
     )
-    assert read.evidence[0][0].stance == pytest.approx((entailment, contradiction, neutral))
+    assert scores.readings[0].stances[0] == pytest.approx((entailment, contradiction, neutral))
     with pytest.raises(ClaimlabError, match="id2label"):
-        NliScorer(NliSettings(model=tiny_models["reranker"])).fit(TASK, None, None, None)
+        nli("reranker")

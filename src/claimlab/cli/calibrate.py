@@ -4,17 +4,17 @@ from pathlib import Path
 from pydantic import Field
 
 from claimlab.cache import Cache
-from claimlab.cli.options import CKPT, FileOptions, LabelOptions, ModelOptions, UserPath, parse
+from claimlab.cli.options import CKPT, FileOptions, ModelOptions, UserPath, parse
 from claimlab.data.claims import read_claims
 from claimlab.data.labels import labelled_rows, with_everyday_words
 from claimlab.experiments.calibration import CALIBRATION, calibrate, refuse_unfair_rows, save_calibrated
 from claimlab.experiments.run_folder import MODEL, REPORT
 from claimlab.experiments.seen_rows import learnt_from
-from claimlab.model.built_in import DEFAULT
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.reports.calibration import curve_table, findings, write_calibration_report
 from claimlab.reports.terminal import print_tables
+from claimlab.settings.built_in import DEFAULT
 from claimlab.storage import atomic, write_json
 
 
@@ -28,7 +28,6 @@ class Options(ModelOptions):
     )
     out: UserPath = Field(description="the folder for the calibrated model")
     data: FileOptions = FileOptions()
-    task: LabelOptions = LabelOptions()
 
 
 def main(arguments: list[str]) -> None:

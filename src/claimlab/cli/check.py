@@ -16,9 +16,9 @@ from claimlab.data.predictions import write_json_lines
 from claimlab.data.tables import TABLES
 from claimlab.documents.blocks import Block
 from claimlab.documents.reading import DOCUMENTS, PLAIN, read_document
-from claimlab.model.built_in import DEFAULT
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
+from claimlab.settings.built_in import DEFAULT
 
 UNDER_THE_MINIMUM = 3
 

@@ -9,7 +9,6 @@ from claimlab.checking.scoring import score_answers
 from claimlab.cli.answers import AnswerFileOptions, checked_log
 from claimlab.cli.options import (
     CKPT,
-    LabelOptions,
     ModelOptions,
     UserPath,
     parse,
@@ -19,11 +18,11 @@ from claimlab.cli.options import (
 from claimlab.data.answer_logs import holds_answers, read_answers
 from claimlab.experiments.evaluation import evaluate
 from claimlab.experiments.shifting import held_out_run
-from claimlab.model.built_in import DEFAULT
 from claimlab.records import ClaimlabError
 from claimlab.reports.answers import score_table
 from claimlab.reports.tables import result_tables
 from claimlab.reports.terminal import print_tables
+from claimlab.settings.built_in import DEFAULT
 from claimlab.storage import write_json
 
 
@@ -36,7 +35,6 @@ class Options(ModelOptions):
     output: UserPath | None = Field(default=None, description="also write the figures here, as JSON")
     shift: bool = Field(default=False, description="true suits a run to this file's own shares of the labels")
     data: AnswerFileOptions = AnswerFileOptions()
-    task: LabelOptions = LabelOptions()
 
 
 def _evaluate_claims(options: Options) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from claimlab import plugins
 from claimlab.cache import Cache
 from claimlab.data.claims import with_evidence_column
-from claimlab.model.built_in import is_built_in
+from claimlab.model.built_in import is_published
 from claimlab.model.loading import Changes, load_model
 from claimlab.model.model import Model
 from claimlab.networks.runtime import Backend, Runtime
@@ -23,16 +23,21 @@ from claimlab.settings import (
     Columns,
     DataSettings,
     Encoding,
+    EvidenceSettings,
     FileLayout,
     LabelMap,
     Settings,
+    UnknownKey,
     merged,
     validated,
 )
+from claimlab.settings.built_in import choice
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
-CKPT = "a run, a saved model, a .ckpt, general, general-fast or general-multilingual"
+CKPT = "a run, a .ckpt, a checker on the hub or in a folder, general, general-fast or general-multilingual"
+# Where `evidence=NAME` is kept, beside the group's keys.
+CHOICE = "choice"
 
 
 class CommonOptions(Settings):
@@ -48,7 +53,20 @@ class ArchiveOptions(Settings):
 
 
 class SearchOptions(ArchiveOptions):
+    """Any other key of the `evidence` group changes the search, and `evidence=NAME` takes a choice of that group."""
+
     embed: bool | None = Field(default=None, description="true embeds even a large archive whole, and false none")
+    search: dict[str, Any] = Field(default={}, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_search(cls, values: dict[str, Any]) -> dict[str, Any]:
+        own = {key: value for key, value in values.items() if key in ("archive", "encoding", "embed")}
+        chosen = choice("evidence", values[CHOICE]) if CHOICE in values else {}
+        search = {key: value for key, value in (chosen | values).items() if key not in (CHOICE, *cls.model_fields)}
+        if unknown := search.keys() - EvidenceSettings.model_fields:
+            raise UnknownKey(unknown.pop())
+        return own | {"search": search}
 
 
 class HardwareOptions(Settings):
@@ -105,6 +123,7 @@ class LoadOptions(CommonOptions):
 class ModelOptions(LoadOptions):
     backend: Backend = Field(default="torch", description="torch, onnx or onnx-int8")
     evidence: SearchOptions = SearchOptions()
+    task: LabelOptions = LabelOptions()
     trainer: HardwareOptions = HardwareOptions()
     voters: dict[str, Any] = Field(default={}, description="change a voter, as in voters.NAME.base_url=URL")
     ask: dict[str, Any] = Field(default={}, description="ask.concurrency, ask.max_calls or ask.dry_run")
@@ -117,8 +136,10 @@ class ModelOptions(LoadOptions):
         trainer = self.trainer
         runtime = Runtime(self.backend, trainer.accelerator, trainer.precision, Cache(self.cache), ask=self.asking)
         # A built-in model is slow enough that a command that was stopped should go on from the cache.
-        runtime = replace(runtime, keeps_outputs=keeps_outputs and is_built_in(path))
-        changes = replace(self.scorer_changes(), **self.evidence.model_dump(), voters=self.voters)
+        runtime = replace(runtime, keeps_outputs=keeps_outputs and is_published(path))
+        archive = self.evidence.model_dump()
+        changes = replace(self.scorer_changes(), **archive, search=self.evidence.search, voters=self.voters)
+        changes = replace(changes, label_map=self.task.label_map)
         return load_model(path, runtime, changes if with_changes else None)
 
 
@@ -167,7 +188,7 @@ def parse(kind: type[AnySettings], arguments: list[str]) -> AnySettings:
         if not equals:
             raise ClaimlabError(f"{argument!r} is not of the form key=value. Quote a value with spaces, or see --help.")
         value = _value(key, text)
-        for part in reversed(key.split(".")):
+        for part in reversed(["evidence", CHOICE] if key == "evidence" else key.split(".")):
             value = {part: value}
         values = merged(values, value)
     return validated(kind, values)

@@ -7,11 +7,11 @@ from claimlab.cli.options import CKPT, FileOptions, ModelOptions, UserPath, pars
 from claimlab.cli.streams import rows_to
 from claimlab.data.claims import count_claims, read_claims, stream_claims
 from claimlab.data.predictions import Format, choose_format, write_verdicts
-from claimlab.model.built_in import DEFAULT
 from claimlab.model.model import Model
 from claimlab.progress import log, progress_bar
 from claimlab.records import ClaimlabError, Verdict
 from claimlab.settings import DataSettings
+from claimlab.settings.built_in import DEFAULT
 
 ROWS_PER_CHUNK = 4096
 # Reading is slow, so its rows are written sooner.

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from claimlab.checking.check import Checker
 from claimlab.cli.options import CKPT, ArticleOptions, UserPath, parse
-from claimlab.model.built_in import DEFAULT
 from claimlab.model.loading import Changes
 from claimlab.model.model import claims_of
 from claimlab.progress import log
@@ -18,6 +17,7 @@ from claimlab.records import ClaimlabError
 from claimlab.server.service import Service
 from claimlab.server.watching import Watcher
 from claimlab.settings import Paths
+from claimlab.settings.built_in import DEFAULT
 
 KEY_VARIABLE = "CLAIMLAB_API_KEY"
 WARM_UP = "The port opened in 1950."

@@ -12,10 +12,10 @@ from claimlab.data.predictions import write_table
 from claimlab.data.workbooks import write_workbook
 from claimlab.experiments.seen_rows import learnt_from, note_suggested
 from claimlab.experiments.suggestion import rows_to_label, uncertain_and_varied, unseen_rows
-from claimlab.model.built_in import DEFAULT
 from claimlab.progress import log
 from claimlab.records import ClaimlabError
 from claimlab.settings import DataSettings, Paths
+from claimlab.settings.built_in import DEFAULT
 
 
 class Options(ModelOptions):

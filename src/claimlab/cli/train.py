@@ -14,15 +14,13 @@ from claimlab.cli.overrides import rewrite, unquoted
 from claimlab.cli.streams import faults_in_one_line
 from claimlab.cli.sweeping import SWEEP_NAME, collect_visited, new_sweep_name
 from claimlab.records import ClaimlabError
+from claimlab.settings.built_in import ROOT, VERIFIERS
 from claimlab.storage import digest
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-_CHECKOUT = _PACKAGE.parents[1]
-# A wheel carries conf/ and sweeps/ inside the package. In a checkout, the files being edited win.
-ROOT = _CHECKOUT if _PACKAGE.parent.name == "src" and (_CHECKOUT / "conf/train.yaml").is_file() else _PACKAGE
 _SHOWS_ONLY = ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
 
 OmegaConf.register_new_resolver("claimlab_root", lambda: str(ROOT), replace=True)
+OmegaConf.register_new_resolver("data_folder", lambda: os.environ.get("CLAIMLAB_DATA", "../shared/data"), replace=True)
 OmegaConf.register_new_resolver("if_set", lambda value, then, otherwise: then if value else otherwise, replace=True)
 
 
@@ -53,8 +51,24 @@ def _config_folder(arguments: list[str]) -> tuple[Path | None, list[str]]:
     return known.config_dir and known.config_dir.expanduser().absolute(), rest
 
 
+def _with_built_in_models(arguments: list[str]) -> list[str]:
+    """A built-in model is a choice in two groups. Naming it in `init` or `adapt.base` makes both."""
+    given = dict(word.partition("=")[::2] for word in arguments)
+    name, groups = given.get("adapt.base"), list[str]()
+    if given.get("init") in VERIFIERS and not Path(given["init"]).exists():
+        name, arguments = given["init"], [word for word in arguments if not word.startswith("init=")]
+        groups += [] if "experiment" in given else ["experiment=tune"]
+    if name not in VERIFIERS:
+        return arguments
+    groups += [f"{group}={name}" for group in ("evidence", "verifier") if group not in given]
+    # Hydra takes its overrides as one run of words, which no flag may interrupt.
+    first = next((at for at, word in enumerate(arguments) if "=" in word and not word.startswith("-")), 0)
+    return [*arguments[:first], *groups, *arguments[first:]]
+
+
 def main(arguments: list[str]) -> None:
     own_folder, arguments = _config_folder(arguments)
+    arguments = _with_built_in_models(arguments)
     flagged = bool({"-m", "--multirun"} & set(arguments))
     sweeping = flagged or any(word.startswith(("sweeps=", "hydra.mode=MULTIRUN")) for word in arguments)
     sweeping &= not any(word.partition("=")[0] in _SHOWS_ONLY for word in arguments)

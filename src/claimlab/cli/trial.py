@@ -35,7 +35,8 @@ FAILED = -1.0
 
 
 def with_demo(values: dict[str, Any]) -> dict[str, Any]:
-    if values["data"]["train"]:
+    learns_from_archive = values["verifier"]["train"] != "none" and values["evidence"]["archive"]
+    if values["data"]["train"] or values["data"]["sets"] or learns_from_archive:
         return values
     log.info("No data.train= was given, so this is the demo. Its data is model-written.")
     if values["task"]["name"] == "checkworthy":
@@ -71,6 +72,8 @@ def _predict_command(run: Run, recipe: Recipe) -> str:
     if (on_path := shutil.which(name)) and Path(on_path).parent == Path(program).parent:
         program = name
     what = [f"input={data.test}", "output=predictions.csv"] if data.test else ["text=Paris is not in France."]
+    if recipe.verifier.model and run.task.has_stances and not (recipe.evidence.archive or data.test):
+        what.insert(0, f"evidence.archive={DEMO / 'pages.csv'}")
     if data.test:
         test = data.for_file("test")
         layout = flattened(test.model_dump(include={"encoding", "header", "quotes", "sheet"}, exclude_defaults=True))

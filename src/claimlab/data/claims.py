@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,9 @@ USUAL_NAMES = {
 }
 LABEL_WORDS = ("label", "labels", "verdict", "class")
 MAX_TEXT_CHARACTERS = 100_000
-PICKED_BY, CHANCE = "picked_by", "chance"
+PICKED_BY, CHANCE, PRECEDING = "picked_by", "chance", "preceding"
 GIVEN_PAGE = "(given)"
+PASSAGE_KEYS = ("text", "content", "page_content")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class ClaimFile:
     remarks: list[str]
     # The texts that `suggest` or an editor picked, by the file's own account.
     picked: frozenset[str] = frozenset()
+    # Whether it wrote a label such as "unsupported", before that took the task's spelling.
+    says_unsupported: bool = False
+    # Whether its rows are the statements of whole answers.
+    from_answers: bool = False
 
 
 def clean_text(text: str) -> str:
@@ -67,8 +72,18 @@ def text_fault(text: str) -> str | None:
     return None
 
 
-def given_evidence(sentences: str | list[str]) -> tuple[Evidence, ...]:
-    texts = filter(None, map(clean_text, [sentences] if isinstance(sentences, str) else sentences))
+def _passage_text(passage: Any) -> str | None:
+    """A passage is a string, or an object that has one, as {"text": ..., "source": ...}."""
+    if isinstance(passage, Mapping):
+        passage = next((passage[key] for key in PASSAGE_KEYS if key in passage), None)
+    return passage if isinstance(passage, str) else None
+
+
+def given_evidence(sentences: Any) -> tuple[Evidence, ...]:
+    passages = list(map(_passage_text, [sentences] if isinstance(sentences, str | Mapping) else sentences))
+    if None in passages:
+        raise ClaimlabError('Evidence is a text, an object with a "text", or a list of those.')
+    texts = filter(None, map(clean_text, map(str, passages)))
     return tuple(Evidence(GIVEN_PAGE, line, text) for line, text in enumerate(texts))
 
 
@@ -84,12 +99,13 @@ def claim_columns(data: DataSettings, labelled: bool | None) -> dict[str, Column
             cure=f"Name the right one with data.columns.{role}=NAME, or by its number where there is no header.",
             words=LABEL_WORDS if role == "label" and not named else (),
         )
-    return columns | {PICKED_BY: Column((PICKED_BY,))}
+    return columns | {name: Column((name,)) for name in (PICKED_BY, PRECEDING)}
 
 
 def _holds_prose(sentences: list[Any]) -> bool:
     """Not FEVER's or SciFact's addresses, which a CSV holds as text too."""
-    return any(isinstance(one, str) and re.match(r"(?!\[\[|\{).*[^\W\d]{3}", one.strip()[:200]) for one in sentences)
+    texts = filter(None, map(_passage_text, sentences))
+    return any(re.match(r"(?!\[\[|\{).*[^\W\d]{3}", text.strip()[:200]) for text in texts)
 
 
 def _checked_row(row: Row, count: int, data: DataSettings) -> Row:
@@ -104,7 +120,7 @@ def _checked_row(row: Row, count: int, data: DataSettings) -> Row:
     fault = text_fault(cells["text"])
     if any(isinstance(value, list | dict) for value in row.cells.values()):
         fault = "a field holds a list or an object where one value belongs."
-    elif not all(isinstance(sentence, str) for sentence in sentences):
+    elif None in map(_passage_text, sentences):
         fault = "the evidence column holds addresses, not text. Use evidence.archive= instead."
     if fault:
         return Row(row.line, fault=fault)
@@ -147,7 +163,8 @@ def _collect(rows: list[Row]) -> Claims:
     def column(role: str) -> Any:
         return [row.cells.get(role, "") for row in rows] if any(role in row.cells for row in rows) else None
 
-    return Claims(column("id"), column("text"), column("label"), column("group"), column("evidence"))
+    claims = Claims(column("id"), column("text"), column("label"), column("group"), column("evidence"))
+    return replace(claims, preceding=column(PRECEDING))
 
 
 def describe(path: Path, row: Row) -> str:

@@ -1,18 +1,24 @@
 """A recipe's files, read and split."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from claimlab.cache import Cache
-from claimlab.data.claims import describe, read_claims, text_key
+from claimlab.data.claims import ClaimFile, describe, read_claims, text_key
 from claimlab.data.download import download
 from claimlab.data.folds import assign_folds, lasting_folds, subject
 from claimlab.data.labels import find_task, labelled_rows, task_with_every_stance, with_everyday_words
+from claimlab.data.training_files import TrainingFile, says_only_supported_or_not, training_files, without_superseded
 from claimlab.progress import log
-from claimlab.records import ClaimlabError, Claims, Ints, Task
-from claimlab.settings import DataSettings, Recipe
+from claimlab.records import SUPPORTS, ClaimlabError, Claims, Ints, Task
+from claimlab.settings import DataSettings, Recipe, TrainingSet
+from claimlab.storage import digest
+
+VALIDATION = "validation"
 
 
 @dataclass(frozen=True)
@@ -39,42 +45,138 @@ def local_files(data: DataSettings, cache: Cache) -> DataSettings:
     return data.model_copy(update=paths)
 
 
-def read_dataset(recipe: Recipe) -> Dataset:
-    data = recipe.data
-    if not data.train:
+def read_file(file: TrainingFile) -> ClaimFile:
+    return read_claims(file.own.file, file.layout, labelled=True, max_skipped_share=file.layout.max_skipped_share)
+
+
+def read_dataset(recipe: Recipe, read: Callable[[TrainingFile], ClaimFile] = read_file) -> Dataset:
+    data, sources = recipe.data, training_files(recipe.data)
+    if not sources:
         raise ClaimlabError("There is nothing to train on. Give data.train=FILE.")
-    sources = [(path, data.for_file("train", number)) for number, path in enumerate(data.train)]
-    sources += [(data.validation, data.for_file("validation"))] if data.validation else []
-    _say_encodings(sources + ([(data.test, data.for_file("test"))] if data.test else []))
-    files = [read_claims(*source, labelled=True, max_skipped_share=data.max_skipped_share) for source in sources]
-    label_map, adapts_reader = recipe.task.label_map, bool(recipe.adapt.base and recipe.has_evidence)
-    task = (task_with_every_stance if adapts_reader else find_task)(recipe.task, files[: len(data.train)])
-    if adapts_reader:
-        label_map = with_everyday_words(label_map, (label for file in files for label in file.claims.labels or ()))
-    files = [labelled_rows(file, task, label_map) for file in files]
-    claims = Claims.join([file.claims for file in files])
-    if data.group_by == "subject":
-        claims = replace(claims, groups=list(map(subject, claims.texts)))
+    count, layouts = len(sources), [(one.own.file, one.layout) for one in sources]
+    if data.validation:
+        sources.append(TrainingFile(VALIDATION, TrainingSet(file=data.validation), data.for_file("validation")))
+        layouts.append((data.validation, sources[-1].layout))
+    _say_encodings(layouts + ([(data.test, data.for_file("test"))] if data.test else []))
+    task, files = _labelled(recipe, list(map(read, sources)), count)
+    files[:count] = without_superseded(files[:count])
     notes = [f"Skipped {describe(file.path, row)}" for file in files for row in file.skipped]
     notes += [remark for file in files for remark in file.remarks]
-    held_out: dict[str, Ints]
-    picked = sum(text in file.picked for file in files for text in file.claims.texts)
-    if picked:
+    # Adapting fits a few rows as they are, and its labels may lack a stance by chance.
+    coarse = [not recipe.adapt.base and says_only_supported_or_not(file, task) for file in files]
+    if names := [source.name for source, is_coarse in zip(sources, coarse, strict=True) if is_coarse]:
+        notes.append(f'No row of {", ".join(names)} is refuted, so their labels are read as "supported or not".')
+    if picked := sum(text in file.picked for file in files for text in file.claims.texts):
         notes.append(
             f"{picked} rows were picked for labelling. If they are the hard ones, other claims will score higher."
         )
+    parts = [_as_part(*one, data, count > 1) for one in zip(files, sources, coarse, strict=True)]
+    claims, warnings = joined(parts), []
     if data.validation:
-        first = len(claims) - len(files[-1].claims)
-        held_out = {"validation": np.arange(first, len(claims))}
-        warnings = _leaks(claims.take(range(first)), claims.take(held_out["validation"]))
-    elif recipe.adapt.base:
-        fold = lasting_folds(claims, data.n_folds, data.split_seed)
-        held_out, warnings = {f"fold{number}": np.flatnonzero(fold == number) for number in np.unique(fold)}, []
+        first = len(claims) - len(parts[-1])
+        held_out: dict[str, Ints] = {VALIDATION: np.arange(first, len(claims))}
+        warnings = _leaks(claims.take(range(first)), claims.take(held_out[VALIDATION]))
     else:
-        fold = assign_folds(claims, task, data.n_folds, data.split_seed)
-        held_out, warnings = {f"fold{number}": np.flatnonzero(fold == number) for number in recipe.fold_numbers}, []
+        # "Yes." in two answers is not one claim, so statements are split by their answers' groups alone.
+        keys = [
+            (part.groups if file.from_answers else None) or part.texts for file, part in zip(files, parts, strict=True)
+        ]
+        held_out = _folds(recipe, task, replace(claims, texts=[key for some in keys for key in some]))
     test = read_claims(data.test, data.for_file("test"), labelled=False).claims if data.test else None
-    return Dataset(task, claims, held_out, test, notes, warnings)
+    return _sampled(Dataset(task, claims, held_out, test, notes, warnings), sources)
+
+
+def _labelled(recipe: Recipe, files: list[ClaimFile], training: int) -> tuple[Task, list[ClaimFile]]:
+    """The task that the first `training` files set, and all the files in its spelling."""
+    label_map = recipe.task.label_map
+    if recipe.verifier.model and (recipe.has_evidence or not recipe.adapt.base):
+        task = task_with_every_stance(recipe.task, files[:training])
+        label_map = with_everyday_words(label_map, (label for file in files for label in file.claims.labels or ()))
+    else:
+        task = find_task(recipe.task, files[:training])
+    return task, [labelled_rows(file, task, label_map) for file in files]
+
+
+def _as_part(file: ClaimFile, source: TrainingFile, is_coarse: bool, data: DataSettings, is_named: bool) -> Claims:
+    claims, rows = file.claims, len(file.claims)
+    if data.group_by == "subject":
+        claims = replace(claims, groups=list(map(subject, claims.texts)))
+    if data.group_by == "evidence" and claims.evidence and not any(claims.groups or ()):
+        claims = replace(
+            claims, groups=[digest([one.text for one in given]) if given else "" for given in claims.evidence]
+        )
+    return replace(
+        claims,
+        parts=[source.name] * rows if is_named or data.sets else None,
+        weights=[source.own.weight] * rows if source.own.weight != 1 else None,
+        coarse=[True] * rows if is_coarse else None,
+    )
+
+
+def joined(parts: Sequence[Claims]) -> Claims:
+    """A column that only some parts have is filled in for the others."""
+    blanks = {
+        "groups": "",
+        "evidence": (),
+        "preceding": "",
+        "spans": None,
+        "parts": "",
+        "weights": 1.0,
+        "coarse": False,
+    }
+    used: dict[str, Any] = {name: blank for name, blank in blanks.items() if any(getattr(one, name) for one in parts)}
+    return Claims.join(
+        [replace(one, **{name: getattr(one, name) or [used[name]] * len(one) for name in used}) for one in parts]
+    )
+
+
+def _folds(recipe: Recipe, task: Task, claims: Claims) -> dict[str, Ints]:
+    data = recipe.data
+    if not (recipe.adapt.base or recipe.verifier.model):
+        fold = assign_folds(claims, task, data.n_folds, data.split_seed)
+        return {f"fold{number}": np.flatnonzero(fold == number) for number in recipe.fold_numbers}
+    # These runs may have few rows, or none of some label, so their folds are not stratified.
+    fold = lasting_folds(claims, data.n_folds, data.split_seed)
+    used = np.unique(fold)
+    if not recipe.adapt.base and len(used) < 2:
+        raise ClaimlabError(
+            "The rows are too few, or too closely joined by their claims, groups and evidence, for some to be held "
+            "out. Add rows, or give data.validation=FILE or data.group_by=null."
+        )
+    numbers = used if recipe.adapt.base else used[[number % len(used) for number in recipe.fold_numbers]]
+    return {f"fold{number}": np.flatnonzero(fold == number) for number in numbers}
+
+
+def _sample(dataset: Dataset, rows: Ints, count: int | None, supported_share: float | None = None) -> list[int]:
+    """The same rows each time. Without a share to reach, groups stay whole."""
+    claims, task = dataset.claims, dataset.task
+    if count is None:
+        return rows.tolist()
+    if supported_share is None:
+        return sorted(rows.tolist(), key=lambda row: digest(claims.groups and claims.groups[row] or claims.ids[row]))[
+            :count
+        ]
+    order, labels = sorted(rows.tolist(), key=lambda row: digest(claims.ids[row])), claims.labels or ()
+    supported, others = (
+        [row for row in order if (task.stance(labels[row]) == SUPPORTS) == side] for side in (True, False)
+    )
+    others = others[: max(round(count * (1 - supported_share)), count - len(supported))]
+    return others + supported[: count - len(others)]
+
+
+def _sampled(dataset: Dataset, sources: Sequence[TrainingFile]) -> Dataset:
+    """Without the rows past each file's own limits."""
+    if all(one.own.rows is None and one.own.held_out_rows is None for one in sources):
+        return dataset
+    is_held = np.isin(np.arange(len(dataset.claims)), np.concatenate(list(dataset.held_out.values())))
+    rows = []
+    for source in sources:
+        own, inside = source.own, np.array(dataset.claims.parts) == source.name
+        rows += _sample(dataset, np.flatnonzero(inside & ~is_held), own.rows, own.supported_share)
+        rows += _sample(dataset, np.flatnonzero(inside & is_held), own.held_out_rows, own.supported_share)
+    kept = np.sort(rows)
+    held_out: dict[str, Ints] = {name: np.flatnonzero(np.isin(kept, held)) for name, held in dataset.held_out.items()}
+    return replace(dataset, claims=dataset.claims.take(kept), held_out=held_out)
 
 
 def _say_encodings(sources: list[tuple[str, DataSettings]]) -> None:

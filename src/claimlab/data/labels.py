@@ -14,6 +14,7 @@ from claimlab.settings import TaskSettings
 MAX_LABELS = 200
 _SPELLINGS = {"nei": "not enough info", "not enough information": "not enough info", "notenoughinfo": "not enough info"}
 _YES_OR_NO = {"1": "yes", "true": "yes", "0": "no", "false": "no"}
+_NOT_SUPPORTED = ("unsupported", "not supported", "not entailment", "non-entailment")
 _SYNONYMS = {
     SUPPORTS: ("supports", "support", "supported", "supporting", "entailment", "entails", "entailed"),
     REFUTES: ("refutes", "refute", "refuted", "refuting", "contradiction", "contradict", "contradicts", "contradicted"),
@@ -24,6 +25,7 @@ _SYNONYMS = {
         "noinfo",
         "no info",
         "neutral",
+        *_NOT_SUPPORTED,
     ),
 }
 _STANCES = {name: stance for stance, names in _SYNONYMS.items() for name in names}
@@ -31,7 +33,12 @@ _STANCES = {name: stance for stance, names in _SYNONYMS.items() for name in name
 _EVERYDAY = {
     SUPPORTS: ("true", "correct", "accurate", "confirmed", "verified", "right", "yes"),
     REFUTES: ("false", "incorrect", "inaccurate", "debunked", "wrong", "untrue", "no"),
-    NOT_ENOUGH_INFO: ("unproven", "unverified", "unverifiable", "unknown", "unclear", "unsupported", "not supported"),
+    NOT_ENOUGH_INFO: ("unproven", "unverified", "unverifiable", "unknown", "unclear"),
+}
+# And these only as the outputs of a checker.
+_OUTPUT_WORDS = {
+    SUPPORTS: ("consistent", "faithful", "grounded", "factual", "attributable"),
+    NOT_ENOUGH_INFO: ("inconsistent", "unfaithful", "ungrounded", "hallucinated", "hallucination", "not attributable"),
 }
 # How people and programs write "no label". The last two can also be a class.
 _NO_LABEL = ("", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-1")
@@ -61,6 +68,14 @@ def with_everyday_words(label_map: Mapping[str, str], labels: Iterable[str]) -> 
 
 def usual_stance(label: str) -> str | None:
     return stance_of(label, with_everyday_words({}, [label]))
+
+
+def output_stances(names: Sequence[str], label_map: Mapping[str, str] | None = None) -> list[str] | None:
+    """What each output of a published classifier means, if it is a checker with two labels or three."""
+    words = {word: stance for stance, some in _OUTPUT_WORDS.items() for word in some}
+    stances = [stance_of(name, words | with_everyday_words(label_map or {}, names)) for name in names]
+    is_checker = SUPPORTS in stances and None not in stances and 1 < len(set(stances)) == len(stances)
+    return list(map(str, stances)) if is_checker else None
 
 
 def _meaning(label: str) -> str:
@@ -187,8 +202,11 @@ def labelled_rows(file: ClaimFile, task: Task, label_map: Mapping[str, str] | No
             f"{file.path}: {len(labels) - len(kept)} rows have no label ({written}), and are left out.{cure}"
         )
         log.warning("%s", remarks[-1])
+    says_unsupported = file.says_unsupported or any(label_key(label) in _NOT_SUPPORTED for label in matched)
     claims = replace(file.claims.take(kept), labels=[str(matched[labels[row]]) for row in kept])
-    return replace(file, claims=claims, lines=[file.lines[row] for row in kept], remarks=remarks)
+    return replace(
+        file, claims=claims, lines=[file.lines[row] for row in kept], remarks=remarks, says_unsupported=says_unsupported
+    )
 
 
 def is_label(cell: str) -> bool:

@@ -1,10 +1,18 @@
 """Per-class biases, which with two labels are a decision threshold, and a temperature."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
+from claimlab.decision.correction import Correction
 from claimlab.evaluation.metrics import metric
-from claimlab.records import Floats, Ints, Scores, Task, softmax
+from claimlab.records import Floats, Ints, Mask, Scores, Task, softmax
 
+CORRECTION = "correction.safetensors"
 BIAS_GRID = np.linspace(-3, 3, 61)
 # The metric is jagged in the bias, and its highest spike is luck, so neighbours are averaged first.
 SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
@@ -28,7 +36,38 @@ def threshold_biases(task: Task, threshold: float) -> Floats:
     return np.eye(2)[task.positive_index] * np.log((1 - threshold) / threshold)
 
 
-def fit_temperature(scores: Scores, truth: Ints) -> float:
-    logits, rows = scores.log(), np.arange(len(truth))
-    likelihoods = [np.log(softmax(logits / temperature)[rows, truth]).sum() for temperature in TEMPERATURES]
+def fit_temperature(scores: Scores, allowed: Mask) -> float:
+    """`allowed` has, for each row, the labels that are right."""
+    logits = scores.log()
+    likelihoods = [np.log((softmax(logits / one) * allowed).sum(axis=1)).sum() for one in TEMPERATURES]
     return float(TEMPERATURES[np.argmax(likelihoods)])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What stands between a verifier's network and its probabilities."""
+
+    temperature: float = 1.0
+    # By stance, added to the logits.
+    biases: Mapping[str, float] = field(default_factory=dict)
+    # Fitted on the user's own labels.
+    correction: Correction | None = None
+
+    def apply(self, shares: Floats, stances: Sequence[str | None]) -> Floats:
+        moved = shares ** (1 / self.temperature) * np.exp([self.biases.get(str(one), 0) for one in stances])
+        return moved / moved.sum(axis=-1, keepdims=True)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Returns what JSON can hold of it."""
+        if correction := self.correction:
+            save_file({"weights": correction.weights, "intercepts": correction.intercepts}, folder / CORRECTION)
+        softening = correction.softening if correction else None
+        return {"temperature": self.temperature, "biases": dict(self.biases), "softening": softening}
+
+    @classmethod
+    def load(cls, folder: Path, saved: Mapping[str, Any]) -> Self:
+        has_correction = (folder / CORRECTION).is_file()
+        correction = (
+            Correction(**load_file(folder / CORRECTION), softening=saved["softening"]) if has_correction else None
+        )
+        return cls(saved["temperature"], saved["biases"], correction)

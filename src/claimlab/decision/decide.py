@@ -6,13 +6,27 @@ from typing import Any, Self
 
 import numpy as np
 
+from claimlab.data.labels import stance_of
 from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_biases
 from claimlab.decision.citing import CITED_SENTENCES, cited
 from claimlab.decision.combine import combine, fit_weights, reweighted
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
 from claimlab.decision.trust import Trust
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
-from claimlab.records import NOT_ENOUGH_INFO, REFUTES, Basis, Claims, Ints, Mask, Scores, Task, Verdict, Vote, softmax
+from claimlab.records import (
+    NOT_ENOUGH_INFO,
+    SUPPORTS,
+    Basis,
+    Claims,
+    Ints,
+    Mask,
+    Reading,
+    Scores,
+    Task,
+    Verdict,
+    Vote,
+    softmax,
+)
 from claimlab.settings import DecisionSettings, Step
 
 # Gives each claim the votes of every voter, in one order.
@@ -103,7 +117,7 @@ class Decision:
         elif settings.fit_biases and settings.steps:
             fitted = replace(fitted, biases=fit_biases(task, fitted.classify(case), truth).tolist())
         if settings.gate.calibrate and settings.steps:
-            fitted = replace(fitted, temperature=fit_temperature(fitted.classify(case), truth))
+            fitted = replace(fitted, temperature=fit_temperature(fitted.classify(case), task.allowed(claims)))
         return fitted
 
     def gate(self, scores: Scores) -> Mask:
@@ -119,15 +133,17 @@ class Decision:
         sent = self.gate(scores) & (ballots != ABSTAINED).any(axis=1)
         if self.settings.vote.classifier:
             ballots = np.column_stack([ballots, np.where(scores.scored, scores.predicted, ABSTAINED)])
-        return Poll(ballots, sent, np.where(scores.scored, scores.predicted, position[self._unasserted()]))
+        unknown = position.get(self._unasserted(), len(position) - 1)
+        return Poll(ballots, sent, np.where(scores.scored, scores.predicted, unknown))
 
     def _unasserted(self) -> str:
-        """The label of a claim of which nothing is known."""
+        """The label of a claim of which nothing is known. Of a verification task it may be none of the task's own."""
         task = self.task
-        labels = [label for label in task.labels if task.stance(label) == NOT_ENOUGH_INFO]
-        if not self.settings.voters:
-            labels += [label for label in task.labels if task.stance(label) == REFUTES]
-        return [*labels, *(label for label in task.labels if label != task.positive)][0]
+        # Formats 1 and 2 did not know that "unsupported" is a stance.
+        stances = {task.stance(label) or stance_of(label): label for label in reversed(task.labels)}
+        if NOT_ENOUGH_INFO in stances or SUPPORTS in stances or (self.steps and not self.settings.voters):
+            return stances.get(NOT_ENOUGH_INFO, NOT_ENOUGH_INFO)
+        return next(label for label in task.labels if label != task.positive)
 
     def fit_vote(self, case: ScoredClaims) -> Self:
         if not self.settings.voters:
@@ -145,21 +161,39 @@ class Decision:
         poll = self.poll(case, scores)
         voted, chosen = poll.sent & gated, self.rule.apply(self.task, poll).tolist()
         probabilities = np.where(voted[:, None], self.rule.shares(self.task, poll), scores.probabilities).tolist()
-        read = max((step.sentences or CITED_SENTENCES for step in self.steps if step.reads_evidence), default=0)
         verdicts = []
         for row, found in enumerate(case.claims.found):
-            label, basis = labels[chosen[row]], _basis(voted[row], scores.scored[row], from_evidence[row])
-            stance, shares = self.task.stance(label), dict(zip(labels, probabilities[row], strict=True))
-            if basis == "nothing" and stance == NOT_ENOUGH_INFO:
+            basis = _basis(voted[row], scores.scored[row], from_evidence[row])
+            label = self._unasserted() if basis == "nothing" else labels[chosen[row]]
+            shares = dict(zip(labels, probabilities[row], strict=True))
+            if basis == "nothing" and label in labels and stance_of(self.task.stance(label) or label):
                 shares = {name: float(name == label) for name in labels}  # That is what the label means.
-            evidence = cited(found, stance, read if basis == "evidence" else 0)
-            votes = case.votes[row] if case.votes and gated[row] else ()
+            readings = [part.readings[row] for part in case.scores.values() if part.readings]
+            grounds = self._grounds(label, readings, len(found)) if basis == "evidence" else Reading()
             verdicts.append(
                 Verdict(
-                    case.claims.ids[row], case.claims.texts[row], label, shares[label], shares, basis, evidence, votes
+                    case.claims.ids[row],
+                    case.claims.texts[row],
+                    label,
+                    shares.get(label, 0.0),
+                    shares,
+                    basis,
+                    cited(found, grounds.places_deciding),
+                    case.votes[row] if case.votes and gated[row] else (),
+                    spans=grounds.spans,
+                    reason=next((one.reason for one in readings if one.reason and basis == "nothing"), ""),
                 )
             )
         return [replace(one, trusted=self.trust.covers(one)) for one in verdicts] if self.trust else verdicts
+
+    def _grounds(self, label: str, readings: Sequence[Reading], sentences: int) -> Reading:
+        """That of a verifier that gave this label. Failing that, every sentence that was read has a part in it."""
+        if agreeing := [one for one in readings if one.label == label]:
+            return agreeing[-1]
+        if self.task.stance(label) == NOT_ENOUGH_INFO and any(one.label for one in readings):
+            return Reading()
+        read = max((step.sentences or CITED_SENTENCES for step in self.steps if step.reads_evidence), default=0)
+        return Reading(places_deciding=tuple(range(min(read, sentences))))
 
 
 def _basis(voted: bool, scored: bool, read_evidence: bool) -> Basis:

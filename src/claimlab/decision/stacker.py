@@ -24,7 +24,10 @@ def stacker_features(steps: Sequence[Step], scores: Mapping[str, Scores], claims
     for name in (step.scorer for step in steps if step.join != "mean"):
         for label, column in zip(scores[name].labels, scores[name].probabilities[covered].T, strict=True):
             features[f"{name}/probability/{label}"] = column
-    best = [[found[0].relevance, *(found[0].stance or (0, 0, 0))] for found in claims.found if found]
+    first = {
+        row: one.stances[0] for part in scores.values() for row, one in enumerate(part.readings or ()) if one.stances
+    }
+    best = [[found[0].relevance, *first.get(row, (0, 0, 0))] for row, found in enumerate(claims.found) if found]
     return features | dict(zip(SENTENCE_FEATURES, np.reshape(best, (-1, len(SENTENCE_FEATURES))).T, strict=True))
 
 

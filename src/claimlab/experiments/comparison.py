@@ -13,9 +13,10 @@ from claimlab.evaluation.bootstrap import Estimate, Labelled
 from claimlab.evaluation.ranking import rank
 from claimlab.experiments.entrants import column_values, file_answers, find_runs
 from claimlab.experiments.fingerprint import CODE, completed
-from claimlab.experiments.run_folder import Run
+from claimlab.experiments.run_folder import UNTUNED, Run
 from claimlab.records import ClaimlabError, Claims, Ints, Task
 from claimlab.settings import DataSettings
+from claimlab.storage import file_digest
 
 MAX_SLICES = 100
 
@@ -155,6 +156,8 @@ def compare(paths: Sequence[Path], by: str | None = None, reference: Reference |
         task, claims = reference.task, reference.rows
     else:
         return Leaderboard([], failures=failures)
+    # Runs that started from one model have the same file of its answers.
+    files += {file_digest(file): file for run in finished if (file := run.folder / UNTUNED).is_file()}.values()
     entrants = _pooled(finished) + [Entrant([file_answers(file, task, claims)], file=file) for file in files]
     rows = Labelled(task, task.encode(claims.labels), units(claims))
     board = replace(_ranked(rows, entrants), failures=failures)

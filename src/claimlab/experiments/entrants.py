@@ -7,7 +7,7 @@ from pathlib import Path
 from claimlab.data.answers import read_predictions
 from claimlab.data.claims import read_claims
 from claimlab.experiments.run_folder import STATE, Run
-from claimlab.records import ClaimlabError, Claims, Ints, Task
+from claimlab.records import NOT_ENOUGH_INFO, ClaimlabError, Claims, Ints, Task
 from claimlab.settings import Columns, DataSettings
 
 
@@ -24,7 +24,9 @@ def find_runs(paths: Sequence[Path]) -> list[Run]:
 def file_answers(path: Path, task: Task, rows: Claims) -> Ints:
     """A file's label for each of the rows, by id. An id that the rows repeat is matched in order."""
     given, wanted = defaultdict(list), Counter(rows.ids)
-    for answer in read_predictions(path, task.labels):
+    # What a model with no such label answers where it has nothing to go on.
+    unknown = [NOT_ENOUGH_INFO] if task.has_stances and NOT_ENOUGH_INFO not in map(task.stance, task.labels) else []
+    for answer in read_predictions(path, [*task.labels, *unknown]):
         given[answer.id].append(str(answer.label))
     if missing := [key for key in rows.ids if key not in given]:
         raise ClaimlabError(
@@ -34,7 +36,7 @@ def file_answers(path: Path, task: Task, rows: Claims) -> Ints:
     for key, count in wanted.items():
         if len(set(given[key])) > 1 and len(given[key]) != count:
             raise ClaimlabError(f"{path} has different answers for the id {key!r}. Keep one for each row.")
-    return task.encode([given[key].pop(0) if len(given[key]) > 1 else given[key][0] for key in rows.ids])
+    return task.answers(rows, [given[key].pop(0) if len(given[key]) > 1 else given[key][0] for key in rows.ids])
 
 
 def column_values(name: str, rows: Claims, sources: Sequence[tuple[Path, DataSettings]]) -> list[str]:

@@ -12,7 +12,6 @@ import numpy as np
 from claimlab import plugins
 from claimlab.cache import Cache
 from claimlab.data.claims import text_mark
-from claimlab.data.dataset import local_files, read_dataset
 from claimlab.data.folds import units
 from claimlab.decision.crossfit import CrossFitted, cross_fit
 from claimlab.decision.decide import Ask, Decision, ScoredClaims
@@ -22,15 +21,18 @@ from claimlab.experiments.distill import with_soft_labels
 from claimlab.experiments.fitting import CachedScorer, CurveListener, Fitter, Split
 from claimlab.experiments.outputs import write_outputs
 from claimlab.experiments.results import run_results
+from claimlab.experiments.rows import read_rows, with_local_files, with_own_evidence
 from claimlab.experiments.run_folder import METRICS, MODEL
 from claimlab.experiments.seen_rows import DECIDED_ON, TRAINED_ON
-from claimlab.experiments.warm_start import Earlier
+from claimlab.experiments.untuned import beside_the_untuned
+from claimlab.experiments.warm_start import EarlierModel
 from claimlab.model.model import ALL_ROWS, Model
 from claimlab.networks.runtime import Runtime
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims
 from claimlab.scorers import registry
 from claimlab.scorers.lineup import decision_settings, scorers_of
 from claimlab.scorers.protocol import FitContext
+from claimlab.scorers.verifier import Verifier
 from claimlab.settings import Recipe
 from claimlab.storage import remove, write_json
 from claimlab.voters.panel import Panel
@@ -45,11 +47,12 @@ class Experiment:
     def __init__(self, recipe: Recipe, cache: Cache) -> None:
         self.started = time.perf_counter()
         self.recipe, self.runtime = recipe, Runtime.for_training(recipe, cache)
-        self.data = read_dataset(recipe.model_copy(update={"data": local_files(recipe.data, cache)}))
+        local = with_local_files(recipe, cache)
+        self.data, columns = read_rows(local), local.data.columns
         self.task, self.held_rows = self.data.task, np.concatenate(list(self.data.held_out.values()))
         self._check_task()
         self.scorers = scorers_of(recipe, self.runtime)
-        self.earlier = Earlier(recipe.init) if recipe.init else None
+        self.earlier = EarlierModel(recipe.init) if recipe.init else None
         if self.earlier:
             self.scorers = self.earlier.continued(self.scorers)
         for scorer in self.scorers.values():
@@ -60,10 +63,9 @@ class Experiment:
             if recipe.uses_voters
             else None
         )
-        evidence = (
-            recipe.evidence.model_copy(update={"archive": None}) if recipe.data.columns.evidence else recipe.evidence
-        )
+        evidence = recipe.evidence.model_copy(update={"archive": None}) if columns.evidence else recipe.evidence
         retriever = retriever_class(evidence.method).build(evidence, self.runtime)
+        self.data = with_own_evidence(self.data, recipe, retriever)
         frozen = {name: scorer for name, scorer in self.scorers.items() if not scorer.trains}
         unlabelled = Claims.join([self.data.test or Claims([], []), replace(train, labels=None)])
         for name, scorer in frozen.items():
@@ -77,7 +79,7 @@ class Experiment:
         decision = Decision(self.task, decision_settings(recipe, self.task, self.scorers))
         members = {name: {ALL_ROWS: scorer} for name, scorer in frozen.items()}
         # All of the model that needs no training.
-        self.frame = Model(decision, members, retriever, panel, recipe.data.columns)
+        self.frame = Model(decision, members, retriever, panel, columns)
 
     def _check_task(self) -> None:
         recipe = self.recipe
@@ -94,8 +96,8 @@ class Experiment:
         claims = self.data.claims
         if any(scorer.trains and scorer.reads_evidence for scorer in self.scorers.values()):
             claims = self.frame.retriever.retrieve(claims)
-        if any(scorer.uses_annotations for scorer in self.scorers.values()):
-            claims = self.frame.annotate(claims)
+        for name in {scorer.stacks_on for scorer in self.scorers.values() if scorer.stacks_on}:
+            claims = self.frame.with_readings(claims, name)
         splits = [Split(name, claims.without(rows), claims.take(rows)) for name, rows in self.data.held_out.items()]
         folds = [self._fit(fitter, split) for split in splits]
         heard = [
@@ -111,9 +113,10 @@ class Experiment:
         self._save(folder, model, [claims] if refit else [split.train for split in splits])
         kept = [one for members in refit or folds for one in members.values()]
         write_outputs(folder, self.recipe, result, model.decide(test) if test else None, kept)
-        write_json(
-            folder / METRICS, self._metrics(result, [one for members in folds + refit for one in members.values()])
-        )
+        metrics = self._metrics(result, [one for members in folds + refit for one in members.values()])
+        if isinstance(verifier := self.scorers.get("verifier"), Verifier) and (untuned := verifier.untuned()):
+            metrics = beside_the_untuned(metrics, result, untuned, self.recipe.init, folder)
+        write_json(folder / METRICS, metrics)
 
     def _fit(self, fitter: Fitter, split: Split, folds: Sequence[Members] = ()) -> Members:
         """A refit has no rows to stop early on, so it trains for as long as the `folds` found best."""
@@ -165,6 +168,11 @@ class Experiment:
             if facts.get("rows_cut")
         ]
         notes += self.frame.retriever.archive_notes
+        notes += [
+            f"{name}: the temperature that fits the files in calibrate_on is {facts['temperature']:.2f}."
+            for name, facts in fits.items()
+            if "temperature" in facts
+        ]
         if recipe.refit:
             notes.append("The saved model is refitted on all rows. The scores are those of the folds' models.")
         notes += [

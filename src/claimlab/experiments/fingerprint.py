@@ -7,8 +7,10 @@ from claimlab import cache, plugins
 from claimlab.evidence.archive import archive_files
 from claimlab.model.manifest import MANIFEST
 from claimlab.networks.pretrained import downloaded_revision, revision
+from claimlab.networks.spec import ADAPTER
 from claimlab.scorers import registry
 from claimlab.settings import Recipe, flattened
+from claimlab.settings.built_in import weights_of
 from claimlab.storage import digest, file_digest
 
 # These change how a run proceeds, never its result.
@@ -21,7 +23,7 @@ PASSING_KEYS = (
     "checkpoint.every_steps",
 )
 CODE = " (its code)"
-FILE_KEYS = ("data.train", "data.validation", "data.test", "evidence.archive", "ask.template")
+FILE_KEYS = ("data.train", "data.validation", "data.test", "evidence.archive", "ask.template", "generate.archives")
 
 
 def deciding_settings(recipe: Recipe) -> dict[str, Any]:
@@ -40,7 +42,7 @@ def _content(paths: str | list[str] | None) -> Any:
 
 def _is_read_file(key: str, settings: dict[str, Any]) -> bool:
     """A user's own class may just as well write to the file that it is given."""
-    return key.endswith(".file") and f"{key.removesuffix('file')}{plugins.TARGET}" not in settings
+    return key.endswith((".file", ".archive")) and f"{key.removesuffix('file')}{plugins.TARGET}" not in settings
 
 
 def _models(recipe: Recipe) -> dict[str, str]:
@@ -48,7 +50,11 @@ def _models(recipe: Recipe) -> dict[str, str]:
     named = {
         key: name for key, name in settings.items() if key.endswith((".model", ".embedding", ".embedder", ".reranker"))
     }
-    return {key: name for key, name in named.items() if name and isinstance(name, str)}
+    return {key: weights_of(name) for key, name in named.items() if name and isinstance(name, str)}
+
+
+def _holds_weights(folder: Path) -> bool:
+    return (folder / "config.json").is_file() or (folder / ADAPTER).is_file()
 
 
 def versions(recipe: Recipe) -> dict[str, Any]:
@@ -61,7 +67,7 @@ def fingerprint(recipe: Recipe) -> dict[str, Any]:
     """The deciding settings, with each file standing as its content, wherever it lies."""
     settings = deciding_settings(recipe)
     files = {key: _content(settings[key]) for key in settings if key in FILE_KEYS or _is_read_file(key, settings)}
-    files |= {key: revision(name) for key, name in _models(recipe).items() if (Path(name) / "config.json").is_file()}
+    files |= {key: revision(name) for key, name in _models(recipe).items() if _holds_weights(Path(name))}
     if teacher := recipe.distill.teacher:
         files["distill.teacher"] = _content(str(Path(teacher) / "model" / MANIFEST))
     if recipe.init:

@@ -14,10 +14,11 @@ from claimlab.cache import SEAL
 from claimlab.networks.memory import release_trained
 from claimlab.networks.runtime import Runtime
 from claimlab.progress import log
-from claimlab.records import Claims, Scores, Task
+from claimlab.records import Claims, Reading, Scores, Task
 from claimlab.scorers.protocol import CurvePoint, FitContext, Scorer, checked
 from claimlab.storage import digest, link_file, link_folder, read_json, remove, write_json
 
+READINGS = "readings.json"
 CurveListener = Callable[[str, CurvePoint], None]
 # Collecting garbage takes half a second, and a quick fit leaves little.
 SECONDS_WORTH_COLLECTING = 30
@@ -42,6 +43,9 @@ class CachedScorer(Scorer):
     task: Task
     runtime: Runtime
 
+    def __post_init__(self) -> None:
+        self.stacks_on = self.stands_for.stacks_on
+
     @property
     def facts(self) -> dict[str, Any]:
         return read_json(self.entry / "facts.json")
@@ -52,11 +56,15 @@ class CachedScorer(Scorer):
             scores = checked(self.name, scorer.score(claims), claims, self.task)
             arrays = {"probabilities": np.ascontiguousarray(scores.probabilities), "scored": scores.scored}
             save_file(arrays, folder / "scores.safetensors")
+            if scores.readings is not None:
+                write_json(folder / READINGS, list(map(asdict, scores.readings)))
 
         # By the entry's content, so that a rebuilt scorer never inherits its predecessor's scores.
         key = [self.entry.name, read_json(self.entry / SEAL), self.stands_for.reads(claims)]
-        arrays = load_file(self.runtime.cache.entry("scores", key, compute) / "scores.safetensors")
-        return Scores(claims.ids, self.task.labels, arrays["probabilities"], arrays["scored"])
+        folder = self.runtime.cache.entry("scores", key, compute)
+        arrays, has_readings = load_file(folder / "scores.safetensors"), (folder / READINGS).is_file()
+        readings = list(map(Reading.from_json, read_json(folder / READINGS))) if has_readings else None
+        return Scores(claims.ids, self.task.labels, arrays["probabilities"], arrays["scored"], readings)
 
     def save(self, folder: Path) -> None:
         link_folder(self.entry / "scorer", folder)
@@ -74,7 +82,9 @@ class Fitter:
         self, name: str, scorer: Scorer, split: Split, stop_at: float = 1.0, further_key: Any = None
     ) -> CachedScorer:
         task, cache, description = self.task, self.runtime.cache, f"{name}, {split.name}"
-        rows = [[scorer.reads(claims), claims.labels] for claims in (split.train, split.held_out) if claims]
+        rows = [
+            [scorer.reads(one), one.labels, one.weights, one.coarse] for one in (split.train, split.held_out) if one
+        ]
         key = digest(name, scorer.identity(), further_key, asdict(task), rows, stop_at)
         work, built, heard = cache.unfinished(key), [], []
 

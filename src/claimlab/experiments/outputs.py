@@ -39,6 +39,7 @@ def _write_held_out(folder: Path, result: CrossFitted) -> None:
         verdict.as_json()
         | {"truth": truths[row], "scorers": {name: values[name][row] for name in parts if parts[name].scored[row]}}
         | ({"group": claims.groups[row]} if claims.groups else {})
+        | ({"coarse": claims.coarse[row]} if claims.coarse else {})
         for row, verdict in enumerate(result.verdicts)
     )
     with atomic_text(folder / HELD_OUT) as file:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,47 @@ from claimlab.data.folds import units
 from claimlab.decision.combine import shares
 from claimlab.decision.crossfit import CrossFitted
 from claimlab.decision.decide import Decision, ScoredClaims
-from claimlab.evaluation.bootstrap import Labelled
+from claimlab.evaluation.bootstrap import Labelled, score_with_interval
 from claimlab.evaluation.metrics import metric
 from claimlab.evaluation.summary import evidence_summary, gain, summarise, system_summary
 from claimlab.experiments.run_folder import FORMAT_VERSION
-from claimlab.records import Scores, Verdict
+from claimlab.records import Claims, Ints, Scores, Task, Verdict
 from claimlab.storage import digest
 
 POINTS_ON_GATE_CURVE = 20
+
+
+def _as_scored(task: Task, claims: Claims, scores: Scores) -> Scores:
+    """On rows that say only "supported or not", REFUTES counts as the latter."""
+    if not claims.coarse or scores.labels != task.labels:
+        return scores
+    answers = task.answers(claims, [task.labels[index] for index in scores.predicted])
+    return scores.with_probabilities(np.eye(len(task.labels))[answers])
+
+
+def by_file(task: Task, claims: Claims, predicted: Ints) -> dict[str, Any]:
+    """Each training file's own score. Its macro-F1 is over the labels that it has."""
+    rows, files = Labelled(task, task.encode(claims.labels), units(claims)), {}
+    for name in dict.fromkeys(claims.parts or ()):
+        own = rows.take(inside := np.array(claims.parts) == name)
+        score = score_with_interval(own, predicted[inside])
+        scale = len(task.labels) / len(set(own.truth.tolist())) if task.metric == "macro_f1" else 1
+        value, low, high = (min(scale * one, 1) for one in astuple(score))
+        files[name] = {"score": value, "interval": [low, high], "rows": len(own.truth)}
+    return files
 
 
 def verdict_results(
     decision: Decision, case: ScoredClaims, verdicts: Sequence[Verdict], wording: Scores
 ) -> dict[str, Any]:
     task, claims = decision.task, case.claims
-    rows, predicted = (
-        Labelled(task, task.encode(claims.labels), units(claims)),
-        task.encode([one.label for one in verdicts]),
-    )
+    rows = Labelled(task, task.encode(claims.labels), units(claims))
+    predicted = task.answers(claims, [one.label for one in verdicts])
     is_blended = sum(not step.reads_evidence for step in decision.steps) > 1
-    results = summarise(rows, predicted, {**case.scores, **({"blend": wording} if is_blended else {})})
+    parts = {**case.scores, **({"blend": wording} if is_blended else {})}
+    results = summarise(rows, predicted, {name: _as_scored(task, claims, part) for name, part in parts.items()})
+    if files := by_file(task, claims, predicted):
+        results["files"] = files
     if claims.evidence is not None and wording.scored.all():
         results["evidence"] = evidence_summary(rows, predicted, wording.predicted, claims.covered)
     return results
@@ -62,7 +84,10 @@ def run_results(
 def _vote_results(result: CrossFitted) -> dict[str, Any]:
     decision, case, before = result.decision, result.case, result.before_votes
     task, sent = decision.task, decision.gate(before)
-    truth, predicted = task.encode(case.claims.labels), task.encode([verdict.label for verdict in result.verdicts])
+    truth, predicted = (
+        task.encode(case.claims.labels),
+        task.answers(case.claims, [one.label for one in result.verdicts]),
+    )
     rows = Labelled(task, truth, units(case.claims))
     voters = {}
     for column, name in enumerate(decision.settings.voters):

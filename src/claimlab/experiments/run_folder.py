@@ -18,10 +18,12 @@ from claimlab.records import ClaimlabError, Claims, DryRun, Ints, Task
 from claimlab.settings import DataSettings, Recipe, validated
 from claimlab.storage import clear_leftovers, damaged_files, file_digest, read_json, write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STATE, METRICS, HELD_OUT, MODEL, REPORT = "run.json", "metrics.json", "held_out.jsonl", "model", "report.html"
 CONFIG = "config.yaml"
-OWN_NAMES = (METRICS, HELD_OUT, MODEL, REPORT, CONFIG, "held_out.csv", "test_predictions.csv", "checkpoints")
+# The held-out answers of the model that the run started from.
+UNTUNED = "untuned.csv"
+OWN_NAMES = (METRICS, HELD_OUT, MODEL, REPORT, CONFIG, UNTUNED, "held_out.csv", "test_predictions.csv", "checkpoints")
 STATUSES = ("unfinished", "failed", "finished")
 
 
@@ -71,7 +73,8 @@ class Run:
     def held_out_claims(self) -> Claims:
         rows = self.held_out()
         ids, texts, labels = ([row[key] for row in rows] for key in ("id", "text", "truth"))
-        return Claims(ids, texts, labels, [row["group"] for row in rows] if "group" in rows[0] else None)
+        groups, coarse = ([row[key] for row in rows] if key in rows[0] else None for key in ("group", "coarse"))
+        return Claims(ids, texts, labels, groups, coarse=coarse)
 
     def all_sources(self) -> list[tuple[Path, DataSettings]]:
         """Its training files and then any validation file, and how they were read."""
@@ -84,12 +87,12 @@ class Run:
     def sources(self) -> list[tuple[Path, DataSettings]]:
         """Those that its held-out rows came from."""
         sources = self.all_sources()
-        return sources[-1:] if sources[0][1].validation else sources
+        return sources[-1:] if sources and sources[0][1].validation else sources
 
     def answers(self) -> tuple[Ints, Ints]:
         """The true and the predicted labels of the held-out rows."""
-        rows = self.held_out()
-        return self.task.encode([row["truth"] for row in rows]), self.task.encode([row["label"] for row in rows])
+        claims = self.held_out_claims()
+        return self.task.encode(claims.labels), self.task.answers(claims, [row["label"] for row in self.held_out()])
 
     def _read(self, name: str) -> Any:
         with self._damage_named(name):

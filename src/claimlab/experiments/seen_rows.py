@@ -6,7 +6,7 @@ from pathlib import Path
 from claimlab.cache import Cache
 from claimlab.data.claims import read_claims, text_mark
 from claimlab.experiments.run_folder import STATE, Run
-from claimlab.model.built_in import is_built_in
+from claimlab.model.built_in import is_published
 from claimlab.model.manifest import find_model
 from claimlab.records import ClaimlabError
 from claimlab.storage import read_json
@@ -19,7 +19,7 @@ DECIDED_ON = "decided_on.json"
 
 def learnt_from(path: Path) -> set[str] | None:
     """None for a model that does not say, and whose training files are gone."""
-    if is_built_in(path):
+    if is_published(path):
         return set()
     if path.is_file():
         return None

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from claimlab.data.claims import GIVEN_PAGE, PICKED_BY, text_mark
+from claimlab.data.claims import PICKED_BY, text_mark
+from claimlab.evidence.given import is_given
 from claimlab.records import Claims, Floats, Verdict
 
 # A workbook's cell holds 32,767 characters.
@@ -47,7 +48,7 @@ def rows_to_label(
     """The model's verdict is left out, since people tend to agree with one that they are shown."""
     rows = []
     for row, verdict in enumerate(verdicts):
-        found = [one.text if one.page == GIVEN_PAGE else f"{one.text} [{one.place}]" for one in verdict.evidence]
+        found = [one.text if is_given(one) else f"{one.text} [{one.place}]" for one in verdict.evidence]
         cells = {"id": verdict.id, "claim": verdict.text, "label": "", "sentences_found": "\n".join(found)}
         if claims.evidence is not None:
             given = "\n".join(one.text for one in claims.evidence[row])

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from claimlab.data.claims import text_mark
 from claimlab.experiments.seen_rows import TRAINED_ON
-from claimlab.model.loading import current_manifest
+from claimlab.model.loading import Changes, current_manifest, load_members
 from claimlab.model.manifest import find_model
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Task
-from claimlab.scorers.encoder import EncoderScorer, Start
+from claimlab.scorers.finetuned import FineTuned, Start
 from claimlab.scorers.protocol import Scorer
+from claimlab.scorers.verifier import Verifier
 from claimlab.storage import read_json
 
 
-class Earlier:
+class EarlierModel:
     def __init__(self, path: str) -> None:
         if not Path(path).expanduser().is_dir():
             raise ClaimlabError(f"init={path} is not a folder. Give it an earlier run, or its saved model.")
@@ -25,13 +26,13 @@ class Earlier:
 
     def continued(self, scorers: Mapping[str, Scorer]) -> dict[str, Scorer]:
         """Each fine-tuned scorer starts from the earlier one of its name."""
-        saved = {name: one["members"][0] for name, one in self.manifest["scorers"].items() if one["type"] == "encoder"}
-        task, started = Task.from_json(self.manifest["task"]), {}
+        saved = [name for name, one in self.manifest["scorers"].items() if one["type"] in ("encoder", "verifier")]
+        started: dict[str, Scorer] = {}
         for name, scorer in scorers.items():
-            if name in saved and isinstance(scorer, EncoderScorer):
-                started[name] = replace(
-                    scorer, start=Start(self.folder / "scorers" / name / saved[name] / "network", task)
-                )
+            # What `experiment=adapt` calls its verifier.
+            earlier = "adapted" if name == "verifier" and name not in saved else name
+            if earlier in saved and isinstance(scorer, FineTuned) and scorer.trains:
+                started[name] = self._started(scorer, earlier)
         if not started:
             raise ClaimlabError(
                 f"init={self.folder} has no fine-tuned scorer that this run has too. "
@@ -39,6 +40,15 @@ class Earlier:
             )
         log.info("Starting from the %s of %s. Any other scorer starts afresh.", " and ".join(started), self.folder)
         return {**scorers, **started}
+
+    def _started(self, scorer: FineTuned, name: str) -> FineTuned:
+        earlier = next(iter(load_members(self.folder, self.manifest, name, scorer.runtime, Changes()).values()))
+        assert isinstance(earlier, FineTuned)
+        if not isinstance(earlier, Verifier):
+            return replace(scorer, start=Start(earlier.network.folder, Task.from_json(self.manifest["task"])))
+        if earlier.start:
+            return replace(scorer, start=earlier.start)
+        return replace(scorer, start=None, encoder=scorer.encoder.model_copy(update={"model": earlier.encoder.model}))
 
     def warnings(self, held_out: Claims) -> list[str]:
         if self.trained_on is None:

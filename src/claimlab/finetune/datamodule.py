@@ -1,6 +1,7 @@
 """Tokenised once, then served in batches that waste little on padding."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -13,19 +14,24 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from claimlab.data.dataset import read_dataset
-from claimlab.networks.tokens import Tokens, network_inputs, tokenize
+from claimlab.networks.tokens import Tokens, claim_offsets, tokenize
 from claimlab.records import ClaimlabError, Claims, Floats, Ints, Task
-from claimlab.settings import Recipe, validated
+from claimlab.settings import ReadingSettings, Recipe, validated
+from claimlab.text.premises import network_inputs
 
 # Rows are sorted by length within pools of this many batches, so that batches still differ between epochs.
 BATCHES_PER_POOL = 16
 TOKENS_PER_VALIDATION_BATCH = 1024
+NOT_MARKED = -1
 
 
 class Examples(NamedTuple):
     tokens: Tokens
-    # A probability for each label: one-hot, or a teacher's.
+    # A probability for each label: one-hot, or a teacher's. Where any of several labels will do, each has a 1.
     targets: Floats
+    weights: Floats
+    # For each token, end to end: 1 where it is unsupported, 0 where not, and NOT_MARKED where nothing is to be learnt.
+    marks: Ints
 
 
 class Batch(NamedTuple):
@@ -33,6 +39,18 @@ class Batch(NamedTuple):
     mask: Tensor
     types: Tensor
     targets: Tensor
+    weights: Tensor
+    marks: Tensor
+
+
+def token_marks(claims: Claims, offsets: Iterable[Ints]) -> Iterator[Ints]:
+    """Only a claim with marked words teaches which: they are asked for only once a claim is found unsupported."""
+    for text, read_as, spans, places in zip(claims.texts, claims.in_context, claims.spans or (), offsets, strict=True):
+        starts, ends = (places - (len(read_as) - len(text))).T
+        marks = np.where((ends > 0) & bool(spans), 0, NOT_MARKED)
+        for start, end in spans or ():
+            marks[(starts < end) & (ends > start)] = 1
+        yield marks
 
 
 def epoch_batches(lengths: Ints, batch_size: int, group_by_length: bool, seed: tuple[int, int]) -> list[Ints]:
@@ -45,7 +63,10 @@ def epoch_batches(lengths: Ints, batch_size: int, group_by_length: bool, seed: t
 
 
 class ClaimsDataModule(LightningDataModule):
-    """Labelled claims for a ClaimClassifier. With `sentences`, each is read beside that much of its evidence."""
+    """Labelled claims for a ClaimClassifier. With `sentences`, each is read beside that much of its evidence.
+
+    `reading` says in full how, in place of `sentences`.
+    """
 
     def __init__(
         self,
@@ -57,10 +78,12 @@ class ClaimsDataModule(LightningDataModule):
         batch_size: int = 32,
         group_by_length: bool = True,
         sentences: int = 0,
+        reading: ReadingSettings | None = None,
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self.task, self.claims, self.sentences, self.seed = task, (train, held_out), sentences, seed
+        self.task, self.claims, self.seed = task, (train, held_out), seed
+        self.reading = reading or (ReadingSettings.of_reader(sentences, max_tokens) if sentences else None)
         self.max_tokens, self.batch_size, self.group_by_length = max_tokens, batch_size, group_by_length
 
     @classmethod
@@ -90,19 +113,31 @@ class ClaimsDataModule(LightningDataModule):
         self.train, self.pad_id = train, pad_id
 
     def _examples(self, claims: Claims, tokenizer: Tokenizer) -> Examples | None:
-        inputs, readable = network_inputs(claims, self.sentences)
-        targets = claims.soft_labels or np.eye(len(self.task.labels))[self.task.encode(claims.labels)]
-        return Examples(tokenize(tokenizer, inputs, self.max_tokens), np.array(targets)[readable]) if inputs else None
+        inputs, readable = network_inputs(claims, self.reading)
+        if not inputs:
+            return None
+        claims, tokens = claims.take(np.flatnonzero(readable)), tokenize(tokenizer, inputs, self.max_tokens)
+        marks = np.full(len(tokens.ids), NOT_MARKED, np.int8)
+        if self.reading and any(claims.spans or ()):
+            marks[:] = np.concatenate(list(token_marks(claims, claim_offsets(tokenizer, inputs, self.max_tokens))))
+        targets = np.array(claims.soft_labels or self.task.allowed(claims), float)
+        return Examples(tokens, targets, np.array(claims.weights or [1.0] * len(claims)), marks)
+
+    @property
+    def has_marks(self) -> bool:
+        return bool((self.train.marks == 1).any())
 
     @property
     def class_weights(self) -> list[float]:
-        rows, classes = self.train.targets.shape
-        return (rows / (classes * np.maximum(self.train.targets.sum(axis=0), 1))).tolist()
+        rows, classes = (targets := self.train.targets).shape
+        counts = (targets / targets.sum(axis=1, keepdims=True).round()).sum(axis=0)
+        return (rows / (classes * np.maximum(counts, 1))).tolist()
 
     def batch(self, examples: Examples, rows: Ints | list[int]) -> Batch:
         rows = np.asarray(rows)
-        arrays = (*examples.tokens.padded(rows, self.pad_id), examples.targets[rows].astype(np.float32))
-        return Batch(*map(torch.from_numpy, arrays))
+        floats = (values[rows].astype(np.float32) for values in (examples.targets, examples.weights))
+        marks = replace(examples.tokens, ids=examples.marks).padded(rows, NOT_MARKED)[0]
+        return Batch(*map(torch.from_numpy, (*examples.tokens.padded(rows, self.pad_id), *floats, marks)))
 
     def train_dataloader(self) -> "TrainingBatches":
         return TrainingBatches(self, self.trainer)

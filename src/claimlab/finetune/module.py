@@ -18,14 +18,15 @@ from torchmetrics.classification import MulticlassF1Score
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from claimlab import plugins
-from claimlab.finetune.datamodule import Batch, ClaimsDataModule
+from claimlab.finetune.datamodule import NOT_MARKED, Batch, ClaimsDataModule
 from claimlab.finetune.optimizers import optimizer_and_schedule
-from claimlab.finetune.parameters import choose_trained, parameter_groups, without_lora
+from claimlab.finetune.parameters import choose_trained, parameter_groups, trained_change, without_lora
 from claimlab.finetune.start import from_published
-from claimlab.networks.spec import FINE_TUNED
+from claimlab.networks.adapter import write_adapter
+from claimlab.networks.spec import ADAPTER, SPEC, fine_tuned
 from claimlab.networks.text_model import TextModel, encoder_family
 from claimlab.records import ClaimlabError, Task
-from claimlab.settings import EncoderSettings, OptimizerSettings, validated
+from claimlab.settings import EncoderSettings, OptimizerSettings, ReadingSettings, validated
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 
@@ -35,6 +36,18 @@ def own_loss(key: str, config: Mapping[str, Any]) -> Loss:
     if inspect.isclass(target := plugins.resolve(key, config)):
         return plugins.build(key, config)
     return partial(target, **plugins.arguments(key, config))
+
+
+@torch.no_grad()
+def settled(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Where any of several labels will do, they share the target as the model itself shares them.
+
+    Cross-entropy on those targets, less their entropy, is minus the log of the labels' summed probability, in value
+    and in gradient. So a loss that takes probabilities needs no special case. The entropy comes second.
+    """
+    is_open = targets.sum(1) > 1.5
+    shares = logits.masked_fill(targets == 0, -1e9).softmax(1)
+    return torch.where(is_open[:, None], shares, targets), torch.special.entr(shares).sum(1) * is_open
 
 
 class ClaimClassifier(LightningModule):
@@ -59,8 +72,12 @@ class ClaimClassifier(LightningModule):
         plain = {"config": config, "tokenizer": tokenizer, "task": task, "class_weights": class_weights}
         self.save_hyperparameters(plain | {"encoder": encoder, "optimizer": optimizer}, logger=False)
         self.task, self.labels = Task.from_json(task), task["labels"]
-        self.settings = EncoderSettings(**{key: value for key, value in encoder.items() if key != "sentences"})
-        self.model = (transformer if isinstance(transformer, TextModel) else self._new_model(transformer)).train()
+        self.settings = EncoderSettings(**{key: encoder[key] for key in encoder.keys() & EncoderSettings.model_fields})
+        self.reading = ReadingSettings(**encoder["reading"]) if encoder.get("reading") else None
+        self.model = transformer if isinstance(transformer, TextModel) else self._new_model(transformer)
+        if encoder.get("marks_words"):
+            self.model.add_marker()
+        self.model.train(self.settings.dropout)
         choose_trained(self.model, self.settings)
         self.lr = optimizer["lr"]  # Where Lightning's learning-rate finder looks.
         self.own_loss: Loss | None = None
@@ -111,14 +128,17 @@ class ClaimClassifier(LightningModule):
         /,
         **own: Any,
     ) -> Self:
-        encoder = settings.model_dump(exclude={"model", "module", "loss"})
+        encoder = settings.model_dump(exclude={"model", "module", "loss"}) | {
+            "reading": data.reading and data.reading.model_dump(),
+            "marks_words": data.has_marks or start.marker is not None,
+            "pooling": "model" if start.kind == "cross" else start.pooling,
+        }
         module = cls(
             config=json.loads(start.transformer.config.to_json_string(use_diff=False)) | {"_name_or_path": ""},
             tokenizer=tokenizer.to_str(),
             task=asdict(data.task) | {"labels": list(data.task.labels)},
             class_weights=data.class_weights if settings.class_weights else [1.0] * len(data.task.labels),
-            encoder=encoder
-            | {"sentences": data.sentences, "pooling": "model" if start.kind == "cross" else start.pooling},
+            encoder=encoder,
             optimizer=optimizer.model_dump(),
             transformer=start,
             **own,
@@ -145,9 +165,18 @@ class ClaimClassifier(LightningModule):
         return losses
 
     def losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        logits = self(batch.ids, batch.mask, batch.types)
+        if self.model.marker is None:
+            logits, marks = self(batch.ids, batch.mask, batch.types), None
+        else:
+            logits, marks = self.model.with_marks(batch.ids, batch.mask, batch.types)
+        targets, doubt = settled(logits, batch.targets)
         # A loss that is one number is the batch's mean.
-        return self.loss(logits, batch.targets).expand(len(logits)), logits
+        losses = self.loss(logits, targets).expand(len(logits)) - doubt * (targets @ self.class_weights)
+        if marks is not None:
+            taught = batch.marks != NOT_MARKED
+            by_token = functional.binary_cross_entropy_with_logits(marks, (batch.marks == 1).float(), reduction="none")
+            losses = losses + (by_token * taught).sum(1) / taught.sum(1).clamp(min=1)
+        return losses * batch.weights, logits
 
     def training_step(self, batch: Batch, batch_index: int) -> Tensor:
         # A fixed divisor. The batch's own sum of weights would cancel them in small or accumulated batches.
@@ -158,7 +187,7 @@ class ClaimClassifier(LightningModule):
     def validation_step(self, batch: Batch, batch_index: int) -> None:
         losses, logits = self.losses(batch)
         self.mean_loss.update(losses)
-        self.f1.update(logits.argmax(1), batch.targets.argmax(1))
+        self.f1.update(logits.argmax(1), settled(logits, batch.targets)[0].argmax(1))
 
     def on_validation_epoch_end(self) -> None:
         if not self.f1.update_called:
@@ -194,7 +223,14 @@ class ClaimClassifier(LightningModule):
 
     def save_network(self, folder: Path, origin: str) -> None:
         model = without_lora(self.model) if self.settings.lora_rank else self.model
-        model.save(folder, Tokenizer.from_str(self.hparams["tokenizer"]), f"{FINE_TUNED} {origin}")
+        model.save(folder, Tokenizer.from_str(self.hparams["tokenizer"]), fine_tuned(origin))
+
+    def save_weights(self, folder: Path, origin: str, start: str) -> None:
+        """As an adapter over the weights that it started from where that is possible, and else whole."""
+        change, is_own = trained_change(self.model), (Path(start) / SPEC).is_file()
+        if change is None or self.settings.prefix or (is_own and not (Path(start) / ADAPTER).is_file()):
+            return self.save_network(folder, origin)
+        write_adapter(folder, self.model, change, start, fine_tuned(origin))
 
 
 def from_checkpoint(path: Path) -> ClaimClassifier:
@@ -203,7 +239,11 @@ def from_checkpoint(path: Path) -> ClaimClassifier:
         # Not load_from_checkpoint, which imports any `_instantiator` that the file names.
         saved = torch.load(path, "cpu", weights_only=True)
         names = ("config", "tokenizer", "task", "class_weights", "encoder", "optimizer")
-        module = ClaimClassifier(**{name: saved["hyper_parameters"][name] for name in names})
+        values = {name: saved["hyper_parameters"][name] for name in names}
+        if sentences := values["encoder"].get("sentences"):  # As formats 1 and 2 wrote it.
+            reading = ReadingSettings.of_reader(sentences, values["encoder"]["max_tokens"])
+            values["encoder"] |= {"reading": reading.model_dump()}
+        module = ClaimClassifier(**values)
         module.load_state_dict({name: saved["state_dict"][name] for name in module.state_dict()})
     except Exception as error:
         raise ClaimlabError(f"{path} is damaged, or is not a claimlab checkpoint. Use the run's folder.") from error

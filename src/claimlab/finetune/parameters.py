@@ -3,8 +3,9 @@
 import copy
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
+from claimlab.networks.adapter import DOWN, UP
 from claimlab.networks.text_model import TextModel
 from claimlab.records import ClaimlabError
 from claimlab.settings import EncoderSettings
@@ -38,6 +39,8 @@ def choose_trained(model: TextModel, settings: EncoderSettings) -> None:
         model.head.bias.requires_grad_(False)  # transformers' heads for decoders have none, and an export needs one.
     if settings.lora_rank:
         _add_lora(transformer, settings)
+    if settings.head_only:
+        transformer.base_model.requires_grad_(False)
     if settings.freeze_layers:
         if settings.freeze_layers > (count := len(_layers(transformer))):
             raise ClaimlabError(f"freeze_layers={settings.freeze_layers} is more than the model's {count} layers.")
@@ -73,6 +76,24 @@ def without_lora(model: TextModel) -> TextModel:
             layer.merge()
             model.set_submodule(name, layer.get_base_layer())
     return model
+
+
+def trained_change(model: TextModel) -> dict[str, Tensor] | None:
+    """What an adapter holds. None if weights of the layers themselves were trained, or the head is a new one."""
+    from peft.tuners.lora import LoraLayer
+
+    base = model.transformer.base_model
+    if model.kind != "cross" or any(one.requires_grad and "lora_" not in name for name, one in base.named_parameters()):
+        return None
+    inside = set(base.parameters())
+    change: dict[str, Tensor] = {name: weight for name, weight in model.named_parameters() if weight not in inside}
+    for name, layer in model.named_modules():
+        if isinstance(layer, LoraLayer) and layer.lora_B["default"].weight.requires_grad:
+            if not isinstance(layer.get_base_layer(), nn.Linear):
+                return None
+            change[name + UP] = layer.lora_B["default"].get_parameter("weight") * layer.scaling["default"]
+            change[name + DOWN] = layer.lora_A["default"].get_parameter("weight")
+    return change
 
 
 def parameter_groups(module: nn.Module, transformer: Any, lr: float, decay: float) -> list[dict[str, Any]]:

@@ -4,14 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from claimlab.decision.stacker import SENTENCE_FEATURES
+from claimlab.decision.stances import STANCES
+from claimlab.model.format2 import frozen_verifier
 from claimlab.model.model import ALL_ROWS
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.records import Task
 from claimlab.scorers.knowledge import KnowledgeScorer
-from claimlab.scorers.nli import STANCES, NliScorer
 from claimlab.scorers.protocol import Scorer
-from claimlab.settings import NliSettings, VoterSettings
+from claimlab.settings import VoterSettings
 
 RANKING_CONSTANTS = {
     "pages_searched": 10,
@@ -93,8 +94,7 @@ def frozen_scorers(folder: Path, manifest: dict[str, Any], runtime: Runtime) -> 
     """Those that had no folder among the scorers."""
     config, task, scorers = manifest["config"], Task.from_json(manifest["task"]), {}
     if _has_nli(manifest):
-        nli = NliScorer(NliSettings(**config["nli"]), runtime)
-        nli.task, nli.network = task, Network(folder / "nli", runtime)
+        nli = frozen_verifier(config["nli"], "nli", manifest["task"], folder, Network(folder / "nli", runtime))
         scorers["nli"] = dict[str, Scorer]({ALL_ROWS: nli})
     if config["knowledge"]["voter"]:
         knowledge = KnowledgeScorer(VoterSettings(**config["knowledge"]["voter"]), runtime)

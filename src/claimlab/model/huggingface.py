@@ -8,21 +8,27 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from claimlab.model.model import Model
-from claimlab.networks.spec import FINE_TUNED
-from claimlab.networks.tokens import Input, network_inputs, tokenize
+from claimlab.networks.spec import FINE_TUNED, SPEC
+from claimlab.networks.tokens import Input, tokenize
 from claimlab.records import ClaimlabError, Claims
-from claimlab.scorers.encoder import EncoderScorer
-from claimlab.storage import atomic, write_text
+from claimlab.scorers.finetuned import FineTuned
+from claimlab.scorers.verifier import Verifier
+from claimlab.storage import atomic, read_json, write_text
+from claimlab.text.premises import network_inputs
 
 LARGEST_CHANGE = 1e-3
 ROWS_CHECKED = 64
 SAMPLE = ("Paris is not in France.", "The film, released in 1999, was only ever shown on television.", "Taxes rose.")
 
 
+def _is_fine_tuned(scorer: object) -> bool:
+    if isinstance(scorer, Verifier):
+        return bool(scorer.start and read_json(scorer.start.folder / SPEC)["origin"].startswith(FINE_TUNED))
+    return isinstance(scorer, FineTuned)
+
+
 def chosen_scorer(model: Model, name: str | None) -> str:
-    encoders = [
-        one for one, members in model.scorers.items() if isinstance(next(iter(members.values())), EncoderScorer)
-    ]
+    encoders = [one for one, members in model.scorers.items() if _is_fine_tuned(next(iter(members.values())))]
     if not encoders or (name and name not in encoders):
         raise ClaimlabError(
             f"Only a fine-tuned transformer can be exported so. This model has: {', '.join(encoders) or 'none'}."
@@ -35,24 +41,25 @@ def export_huggingface(model: Model, name: str, output: Path, claims: Claims | N
     import torch
     from transformers import PreTrainedTokenizerFast
 
+    from claimlab.networks.adapter import load_weights
     from claimlab.networks.pretrained import loading
     from claimlab.networks.stock import stock_classifier, unsupported
-    from claimlab.networks.text_model import TextModel
 
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise ClaimlabError(f"{output} is not empty. Choose another output=, or delete it.")
     split, scorer = next(iter(model.scorers[name].items()))
-    assert isinstance(scorer, EncoderScorer)
-    network, limit = scorer.network, scorer.encoder.max_tokens
-    inputs = network_inputs(claims, scorer.sentences)[0][:ROWS_CHECKED] if claims else []
-    inputs += [(SAMPLE[0], text) if scorer.sentences else text for text in SAMPLE]
-    own = TextModel.load(network.folder, packed=False)
+    assert isinstance(scorer, FineTuned)
+    network, limit = scorer.network, (scorer.reading or scorer.encoder).max_tokens
+    labels = scorer.outputs.labels if isinstance(scorer, Verifier) else model.labels
+    inputs = network_inputs(claims, scorer.reading)[0][:ROWS_CHECKED] if claims else []
+    inputs += [(SAMPLE[0], text) if scorer.reading else text for text in SAMPLE]
+    own, _ = load_weights(scorer.start.folder if scorer.start else network.folder, packed=False)
     batch = tuple(
         map(torch.from_numpy, tokenize(network.tokenizer, inputs, limit).padded(np.arange(len(inputs)), own.pad_id))
     )
     has_types = getattr(own.transformer.config, "type_vocab_size", 0) > 1
     with atomic(output) as scratch, loading(str(output)), torch.no_grad():
-        stock_classifier(own, scorer.labels, batch).save_pretrained(scratch)
+        stock_classifier(own, labels, batch).save_pretrained(scratch)
         PreTrainedTokenizerFast(
             tokenizer_file=str(network.folder / "tokenizer.json"),
             pad_token=network.tokenizer.id_to_token(own.pad_id),
@@ -60,13 +67,13 @@ def export_huggingface(model: Model, name: str, output: Path, claims: Claims | N
             model_input_names=["input_ids", "attention_mask", *(["token_type_ids"] if has_types else [])],
             split_special_tokens=True,
         ).save_pretrained(scratch)
-        change = float(np.abs(_as_a_user(scratch, inputs, scorer.labels) - own(*batch).softmax(1).numpy()).max())
+        change = float(np.abs(_as_a_user(scratch, inputs, labels) - own(*batch).softmax(1).numpy()).max())
         if not change <= LARGEST_CHANGE:
             raise unsupported(own)
         card = Environment(loader=PackageLoader("claimlab.model"), undefined=StrictUndefined, trim_blocks=True)
         facts = {
             "title": output.name,
-            "labels": [json.dumps(label, ensure_ascii=False) for label in scorer.labels],
+            "labels": [json.dumps(label, ensure_ascii=False) for label in labels],
             "origin": network.spec.origin.removeprefix(FINE_TUNED).strip(),
             "reads_evidence": bool(scorer.sentences),
             "pooling": own.pooling if own.kind == "classify" else None,

@@ -6,7 +6,7 @@ from typing import Any
 from claimlab.records import ClaimlabError
 from claimlab.storage import checksums, damaged_files, digest, link_folder, read_json, remove, write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 
 

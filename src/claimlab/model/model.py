@@ -10,7 +10,7 @@ from claimlab.decision.decide import Decision, ScoredClaims
 from claimlab.evidence.retrieval import Retriever
 from claimlab.model.manifest import MANIFEST, write_manifest
 from claimlab.progress import log
-from claimlab.records import ClaimlabError, Claims, Task, Verdict
+from claimlab.records import ClaimlabError, Claims, Scores, Task, Verdict
 from claimlab.scorers import registry
 from claimlab.scorers.lineup import added_steps
 from claimlab.scorers.protocol import Scorer, checked
@@ -72,23 +72,26 @@ class Model:
         claims = claims_of(texts, evidence)
         return self.decide(self.consider(claims)) if len(claims) else []
 
-    def annotate(self, claims: Claims) -> Claims:
-        for members in self.scorers.values():
-            if not (scorer := next(iter(members.values()))).trains:
-                claims = scorer.annotate(claims)
-        return claims
+    def with_readings(self, claims: Claims, verifier: str) -> Claims:
+        """For a scorer that stacks on that verifier."""
+        return replace(claims, readings=self._hear(verifier, claims).readings)
+
+    def _hear(self, name: str, claims: Claims) -> Scores:
+        members = list(self.scorers[name].values())
+        said = type(members[0]).score_together(members, replace(claims, labels=None, spans=None, coarse=None))
+        is_feature = any(step.scorer == name and step.join == "feature" for step in self.decision.steps)
+        return checked(name, said, claims, self.task, any_labels=is_feature)
 
     def consider(self, claims: Claims) -> ScoredClaims:
         """Find the claims' evidence, and hear every scorer."""
         if claims.evidence is None and not self.retriever.settings.archive and self.needs_evidence:
             log.warning("There is no evidence to check against. Give evidence.archive=, or data.columns.evidence=.")
-        claims, scores = self.annotate(self.retriever.retrieve(claims)), {}
-        unlabelled = replace(claims, labels=None)
-        for step in self.decision.steps:
-            members = list(self.scorers[step.scorer].values())
-            said = type(members[0]).score_together(members, unlabelled)
-            scores[step.scorer] = checked(step.scorer, said, claims, self.task, any_labels=step.join == "feature")
-        return ScoredClaims(claims, scores)
+        claims, scores = self.retriever.retrieve(claims), dict[str, Scores]()
+        below = {step.scorer: next(iter(self.scorers[step.scorer].values())).stacks_on for step in self.decision.steps}
+        for name in sorted(below, key=lambda name: below[name] is not None):
+            readings = scores[verifier].readings if (verifier := below[name]) else None
+            scores[name] = self._hear(name, replace(claims, readings=readings))
+        return ScoredClaims(claims, {name: scores[name] for name in below})
 
     def decide(self, scored: ScoredClaims) -> list[Verdict]:
         return self.decision.decide(scored, self.panel.ask if self.panel else None)

@@ -10,9 +10,9 @@ from claimlab.data.folds import units
 from claimlab.evaluation.bootstrap import Estimate, Labelled, paired_difference
 from claimlab.model.manifest import find_model, read_manifest, write_manifest
 from claimlab.model.model import Model
-from claimlab.networks.engines import onnx_file
+from claimlab.networks.int8 import EXPORTED
 from claimlab.networks.runtime import Backend
-from claimlab.networks.spec import SPEC
+from claimlab.networks.spec import SPEC, WEIGHTS
 from claimlab.records import ClaimlabError, Claims
 from claimlab.storage import atomic, link_file, link_folder, read_json, scratch_beside
 
@@ -25,6 +25,11 @@ class Agreement:
     score_change: Estimate
 
 
+def _link(source: Path, target: Path) -> None:
+    with atomic(target) as scratch:
+        (link_folder if source.is_dir() else link_file)(source, scratch)
+
+
 def export_onnx(
     path: Path,
     backend: Backend,
@@ -33,7 +38,7 @@ def export_onnx(
     min_agreement: float,
     max_loss: float,
 ) -> Agreement:
-    from claimlab.networks.onnx_export import export_network
+    from claimlab.networks.onnx_export import export_fp32, export_int8
 
     folder = find_model(path)
     manifest = read_manifest(folder)
@@ -41,20 +46,18 @@ def export_onnx(
         link_folder(folder, trial)
         exported: dict[tuple[str | None, ...], Path] = {}
         files = []
-        for network in sorted(spec.parent for spec in trial.rglob(SPEC)):
-            if read_json(network / SPEC).get("int8"):
+        for network in sorted(spec.parent for spec in trial.rglob(SPEC) if spec.parent.name != EXPORTED):
+            if network.name == WEIGHTS or read_json(network / SPEC).get("int8"):
                 continue
-            place, file = network.relative_to(trial).as_posix(), onnx_file(network, backend)
+            place = network.relative_to(trial).as_posix()
             weights = tuple(
                 manifest["files"].get(f"{place}/{name}") for name in ("model.safetensors", "head.safetensors", SPEC)
             )
-            file.unlink(missing_ok=True)
             if weights in exported:
-                link_file(exported[weights], file)
+                _link(exported[weights], network / exported[weights].name)
             else:
-                export_network(network, file, int8=backend == "onnx-int8")
-            exported[weights] = file
-            files.append(file)
+                exported[weights] = (export_int8 if backend == "onnx-int8" else export_fp32)(network)
+            files.append(network / exported[weights].name)
         write_manifest(trial, manifest)
         agreement = _agreement(load(folder, "torch"), load(trial, backend), claims)
         if agreement.same_label < min_agreement or agreement.score_change.value < -max_loss:
@@ -64,8 +67,7 @@ def export_onnx(
                 f"{agreement.score_change.value:+.4f} (max_loss={max_loss}). Use backend=onnx or torch."
             )
         for file in files:
-            with atomic(folder / file.relative_to(trial)) as target:
-                link_file(file, target)
+            _link(file, folder / file.relative_to(trial))
     write_manifest(folder, manifest)
     return agreement
 

@@ -11,10 +11,7 @@ from claimlab.records import ClaimlabError, Floats, Ints
 
 Engine = Callable[[Ints, Ints, Ints], Floats]
 ONNX_INPUTS = ("ids", "mask", "types")
-
-
-def onnx_file(folder: Path, backend: str) -> Path:
-    return folder / ("model.int8.onnx" if backend == "onnx-int8" else "model.onnx")
+ONNX_FILE = "model.onnx"
 
 
 def torch_engine(folder: Path, device: str, bf16: bool) -> Engine:
@@ -31,7 +28,7 @@ def torch_engine(folder: Path, device: str, bf16: bool) -> Engine:
 
     def run(*inputs: Ints) -> Floats:
         with torch.inference_mode(), torch.autocast(torch.device(device).type, torch.bfloat16, enabled=bf16):
-            return model(*(torch.from_numpy(array).to(device) for array in inputs)).cpu().numpy()
+            return torch.hstack(model.with_marks(*(torch.from_numpy(one).to(device) for one in inputs))).cpu().numpy()
 
     return run
 

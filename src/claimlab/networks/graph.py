@@ -28,6 +28,7 @@ class Graph:
         return output
 
     def _constant(self, values: Any) -> str:
+        values = values.detach() if hasattr(values, "detach") else values
         self.constants.append(numpy_helper.from_array(np.asarray(values), self.name()))
         return self.constants[-1].name
 

@@ -11,11 +11,14 @@ import numpy as np
 from claimlab.networks.engines import onnx_session
 from claimlab.networks.families import has_known_layers
 from claimlab.networks.relative import distance_rows
+from claimlab.networks.spec import SPEC, NetworkSpec
 from claimlab.networks.tokens import Tokens
 from claimlab.records import Floats, Ints
 from claimlab.storage import read_json
 
 GRAPH = "graph.onnx"
+# Where an export puts a network's int8 form, inside its folder.
+EXPORTED = "int8"
 TOKENS_PER_BATCH = 384
 
 
@@ -33,7 +36,7 @@ def cores() -> int:
 
 class Int8Engine:
     def __init__(self, folder: Path) -> None:
-        self.config = read_json(folder / "config.json")
+        self.config, self.spec = read_json(folder / "config.json"), NetworkSpec(**read_json(folder / SPEC))
         self.tables = {file.stem: np.load(file, mmap_mode="r", allow_pickle=False) for file in folder.glob("*.npy")}
         self.session, self.workers = onnx_session(folder / GRAPH, threads=1), ThreadPoolExecutor(cores())
 
@@ -46,20 +49,38 @@ class Int8Engine:
         rows = [distance_rows(self.config, length) for length in lengths]
         return inputs | {"spans": [np.array(row[:2], np.int64) for row in rows], "distances": [row[2] for row in rows]}
 
-    def run(self, tokens: Tokens) -> Iterator[Floats]:
-        """Outputs in order, a batch at a time. A cross-encoder's logits are followed by the vector that gave them."""
+    def _pooled(self, states: Floats, firsts: Ints, lengths: Ints) -> Floats:
+        if self.spec.pooling == "mean":
+            return np.add.reduceat(states, firsts) / lengths[:, None].astype(np.float32)
+        if self.spec.pooling == "max":
+            return np.maximum.reduceat(states, firsts)
+        return states[firsts if self.spec.pooling == "first" else firsts + lengths - 1]
 
-        def batch(rows: Ints) -> Floats:
+    def batches(self, tokens: Tokens) -> Iterator[tuple[list[Floats], Ints]]:
+        """The graph's outputs for each batch in order, and the lengths of its rows."""
+
+        def batch(rows: Ints) -> tuple[list[Floats], Ints]:
             starts, lengths = tokens.starts[rows], tokens.lengths[rows]
             span = slice(starts[0], starts[-1] + lengths[-1])
-            outputs = self.session.run(None, self._inputs(tokens.ids[span], tokens.types[span], lengths))
-            if len(outputs) > 1:
-                return np.hstack(outputs)
-            sums = np.add.reduceat(outputs[0], starts - starts[0])
-            return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+            return self.session.run(None, self._inputs(tokens.ids[span], tokens.types[span], lengths)), lengths
 
         # A few rows are still shared between the cores.
         total = int(tokens.lengths.sum())
         count = cores() * -(-total // (cores() * TOKENS_PER_BATCH))
         number = (tokens.starts + tokens.lengths // 2) * count // total
         return self.workers.map(batch, np.split(np.arange(len(number)), np.flatnonzero(np.diff(number)) + 1))
+
+    def run(self, tokens: Tokens) -> Iterator[list[Floats]]:
+        """A row for each input, a batch at a time. Logits are followed by the vector that gave them, and any marks."""
+        for outputs, lengths in self.batches(tokens):
+            firsts = lengths.cumsum() - lengths
+            marks = np.split(outputs.pop()[:, 0], firsts[1:]) if self.spec.marks_words else None
+            if self.spec.kind == "embed":
+                pooled = self._pooled(outputs[0], firsts, lengths)
+                outputs = [pooled / np.linalg.norm(pooled, axis=1, keepdims=True)]
+            elif self.spec.kind == "classify":
+                pooled = self._pooled(outputs[0], firsts, lengths)
+                # Summed row by row, since a matrix product would round by the size of the batch.
+                outputs = [(pooled[:, None] * self.tables["head"]).sum(axis=2) + self.tables["head_bias"], pooled]
+            heads = np.hstack(outputs)
+            yield list(map(np.hstack, zip(heads, marks, strict=True))) if marks else list(heads)

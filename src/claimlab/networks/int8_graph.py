@@ -80,11 +80,12 @@ class Encoder:
         (product, bias), norm = self.product(rows, part.dense, balanced=balanced), part.LayerNorm
         return self.graph("SkipLayerNormalization", product, skipped, norm.weight, norm.bias, bias, epsilon=norm.eps)
 
-    def states(self, first_only: bool) -> str:
-        """With `first_only`, the last layer runs on each row's first token alone."""
+    def states(self, first_only: bool, layers: int | None = None) -> tuple[str, str]:
+        """The last layer's output and its input. With `first_only` it runs on each row's first token alone."""
         graph, norm = self.graph, self.base.embeddings.LayerNorm
         tokens = graph("LayerNormalization", "embedded", norm.weight, norm.bias, epsilon=norm.eps)
-        for layer in self.base.encoder.layer:
+        for layer in self.base.encoder.layer[:layers]:
+            below = tokens
             is_cut = first_only and layer is self.base.encoder.layer[-1]
             mixed = self._attend(layer.attention.self, tokens, is_cut)
             if is_cut:
@@ -93,7 +94,7 @@ class Encoder:
             tokens = self._narrowed(layer.attention.output, mixed, tokens, balanced=True)
             wide = graph("BiasGelu", *self.product(tokens, layer.intermediate.dense))
             tokens = self._narrowed(layer.output, wide, tokens, balanced=False)
-        return tokens
+        return tokens, below
 
 
 def _head(graph: Graph, transformer: Any, first: str) -> list[str]:
@@ -119,14 +120,18 @@ def _tables(base: Any) -> dict[str, Any]:
     return tables
 
 
-def write_int8(model: TextModel, tokenizer: Tokenizer, origin: str, folder: Path) -> None:
-    model.packed = False
-    model.eval().requires_grad_(False).save_description(folder, tokenizer, origin, int8=True)
+@torch.no_grad()
+def write_int8(model: TextModel, tokenizer: Tokenizer, origin: str, folder: Path, layers: int | None = None) -> None:
+    """With `layers`, the graph ends after so many, and gives their states."""
+    model.eval().save_description(folder, tokenizer, origin, int8=True)
     base = model.transformer.base_model
     write_json(folder / "config.json", json.loads(base.config.to_json_string(use_diff=False)) | {"_name_or_path": ""})
     encoder = Encoder(base, sample_inputs(model, tokenizer))
-    states = encoder.states(first_only=model.kind == "cross")
-    outputs = _head(encoder.graph, model.transformer, states) if model.kind == "cross" else [states]
+    has_head = model.kind == "cross" and not layers
+    states, below = encoder.states(has_head, layers)
+    outputs = _head(encoder.graph, model.transformer, states) if has_head else [states]
+    if model.marker and not layers:
+        outputs.append(encoder.graph("Gemm", below, model.marker.weight, model.marker.bias, transB=1))
     inputs = [
         helper.make_tensor_value_info("embedded", FLOAT, ["tokens", base.config.hidden_size]),
         helper.make_tensor_value_info("lengths", WHOLE, ["rows"]),
@@ -134,5 +139,6 @@ def write_int8(model: TextModel, tokenizer: Tokenizer, origin: str, folder: Path
     if encoder.distances is not None:
         inputs += [helper.make_tensor_sequence_value_info(name, WHOLE, None) for name in ("spans", "distances")]
     onnx.save(encoder.graph.model(inputs, outputs), folder / GRAPH, save_as_external_data=True, location="weights")
-    for name, table in _tables(base).items():
-        np.save(folder / f"{name}.npy", table.numpy())
+    head = {"head": model.head.weight, "head_bias": model.head.bias} if model.kind == "classify" else {}
+    for name, table in (_tables(base) | head).items():
+        np.save(folder / f"{name}.npy", table.detach().numpy())

@@ -6,7 +6,7 @@ A batch is one long row of tokens. Only attention, a few percent of the work, se
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from claimlab.networks.matmul import linear
@@ -90,8 +90,19 @@ def attend(
     return cells.reshape(layout.rows * layout.width, -1).index_select(0, layout.cell_of_token)
 
 
-def encode_packed(model: Any, ids: Tensor, mask: Tensor, types: Tensor, first_only: bool = False) -> Tensor:
-    """The model's last hidden state, with arbitrary values under padding. `first_only` keeps only each first token."""
+def encode_packed(
+    model: Any,
+    ids: Tensor,
+    mask: Tensor,
+    types: Tensor,
+    first_only: bool = False,
+    marker: nn.Linear | None = None,
+    lower: Any = None,
+) -> tuple[Tensor, Tensor]:
+    """The model's last hidden state, and what `marker` makes of the one before it. Under padding both are arbitrary.
+
+    `first_only` keeps only each first token of the last state. `lower` runs the first layers in this one's place.
+    """
     config, embeddings, layout = model.config, model.embeddings, Layout(mask)
     hidden_rate = config.hidden_dropout_prob * model.training
     attention_rate = config.attention_probs_dropout_prob * model.training
@@ -105,9 +116,15 @@ def encode_packed(model: Any, ids: Tensor, mask: Tensor, types: Tensor, first_on
         tokens = tokens + embeddings.token_type_embeddings(layout.pack(types))
         tokens = tokens + embeddings.position_embeddings(layout.column_of_token + first_position)
     tokens = dropout(embeddings.LayerNorm(tokens), hidden_rate)
+    if lower:
+        states = lower(ids, mask, types)
+        tokens = torch.cat([states, states[:1].expand(len(tokens) - len(states), -1)])
     if torch.is_autocast_enabled(ids.device.type):
         tokens = tokens.to(torch.get_autocast_dtype(ids.device.type))
-    for layer in model.encoder.layer:
+    marks = mask[:, :0]
+    for layer in model.encoder.layer[lower.count if lower else 0 :]:
+        if marker and layer is model.encoder.layer[-1]:
+            marks = layout.unpack(marker(tokens))[:, : ids.shape[1], 0]
         mixed = attend(layer.attention.self, tokens, layout, attention_rate, distances)
         if first_only and layer is model.encoder.layer[-1]:
             first = layout.token_of_cell[:: layout.width]
@@ -116,4 +133,4 @@ def encode_packed(model: Any, ids: Tensor, mask: Tensor, types: Tensor, first_on
         tokens = merge.LayerNorm(tokens + dropout(linear(merge.dense, mixed), hidden_rate))
         wide = widen.intermediate_act_fn(linear(widen.dense, tokens))
         tokens = narrow.LayerNorm(tokens + dropout(linear(narrow.dense, wide), hidden_rate))
-    return tokens[:, None] if first_only else layout.unpack(tokens)[:, : ids.shape[1]]
+    return tokens[:, None] if first_only else layout.unpack(tokens)[:, : ids.shape[1]], marks

@@ -57,7 +57,10 @@ def sample_inputs(model: TextModel, tokenizer: Tokenizer) -> dict[nn.Module, Ten
             seen[layer] = torch.stack([rows.mean(0), rows.square().mean(0).sqrt()])
 
     hooks = [one.register_forward_pre_hook(measure) for one in model.modules() if isinstance(one, nn.Linear)]
+    # The packed layers would not show the hooks a row of tokens for each input.
+    was_packed, model.packed = model.packed, False
     model(*batch)
+    model.packed = was_packed
     for hook in hooks:
         hook.remove()
     return seen

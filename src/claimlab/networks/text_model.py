@@ -1,5 +1,6 @@
 """A transformer and what sits on top of it, as one torch module."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from claimlab.networks.spec import SPEC, Kind, NetworkSpec, Pooling
 from claimlab.records import ClaimlabError
 from claimlab.storage import read_json, write_json
 
-HEAD = "head.safetensors"
+HEAD, MARKER = "head.safetensors", "marker.safetensors"
 
 
 def encoder_family(model_type: str) -> Any:
@@ -25,13 +26,18 @@ def encoder_family(model_type: str) -> Any:
     return AutoModelForTextEncoding if model_type in ("t5", "mt5", "umt5") else AutoModel
 
 
-def _transformer(source: str, kind: Kind, fresh_outputs: int = 0, **arguments: Any) -> Any:
+def last_layer(transformer: Any) -> nn.Linear:
+    return [module for module in transformer.modules() if isinstance(module, nn.Linear)][-1]
+
+
+def _transformer(source: str, kind: Kind, fresh_outputs: int = 0, **options: Any) -> Any:
     """With `fresh_outputs`, a cross-encoder gets an untrained head of that size, unless it has one that fits."""
-    config = AutoConfig.from_pretrained(source, **arguments)
+    arguments = source_arguments(source) | options
+    config = AutoConfig.from_pretrained(**arguments)
     if fresh_outputs:
         arguments |= {"num_labels": fresh_outputs, "ignore_mismatched_sizes": True}
     family = AutoModelForSequenceClassification if kind == "cross" else encoder_family(config.model_type)
-    transformer, loaded = family.from_pretrained(source, dtype=torch.float32, output_loading_info=True, **arguments)
+    transformer, loaded = family.from_pretrained(dtype=torch.float32, output_loading_info=True, **arguments)
     # transformers fills what it cannot load with noise. Only a cross-encoder uses the pooler.
     missing = sorted(key for key in loaded["missing_keys"] if kind == "cross" or not key.startswith("pooler."))
     if fresh_outputs:
@@ -45,7 +51,7 @@ def _transformer(source: str, kind: Kind, fresh_outputs: int = 0, **arguments: A
 def pretrained_parts(model: str, kind: Kind, fresh_outputs: int = 0) -> tuple[Any, Tokenizer]:
     tokenizer = converted_tokenizer(model)
     with loading(model):
-        return _transformer(model, kind, fresh_outputs, **source_arguments(model)), tokenizer
+        return _transformer(model, kind, fresh_outputs), tokenizer
 
 
 class TextModel(nn.Module):
@@ -59,46 +65,80 @@ class TextModel(nn.Module):
         self.packed = packed and has_known_layers(transformer.config.to_dict())
         if kind == "classify":
             self.head = nn.Linear(transformer.config.hidden_size, outputs)
+        self.marker: nn.Linear | None = None
+        # While it is trained, its frozen layers in int8.
+        self.lower: Any = None
+
+    def add_marker(self) -> nn.Linear:
+        """A head on each token, which says whether it is unsupported.
+
+        It reads the input of the last layer, so that layer can go on running for the first token alone.
+        """
+        if self.marker is None:
+            self.marker = nn.Linear(self.transformer.config.hidden_size, 1)
+            nn.init.zeros_(self.marker.weight)
+        return self.marker
+
+    def name_outputs(self, labels: Sequence[str]) -> None:
+        """Of a cross-encoder, whose last layer has a row for each."""
+        config = self.transformer.config
+        config.id2label, config.label2id = dict(enumerate(labels)), {one: at for at, one in enumerate(labels)}
+        config.problem_type, self.transformer.num_labels = None, len(labels)
+        last_layer(self.transformer).out_features = len(labels)
+        if config.pad_token_id is None:
+            config.pad_token_id = 0  # A decoder's head finds the last token by it.
 
     @property
     def pad_id(self) -> int:
         return self.transformer.config.pad_token_id or 0
 
     def forward(self, ids: Tensor, mask: Tensor, types: Tensor) -> Tensor:
-        transformer = self.transformer
+        return self.with_marks(ids, mask, types)[0]
+
+    def with_marks(self, ids: Tensor, mask: Tensor, types: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's output, and the marker's logit for each token. With no marker there are no columns of those."""
+        transformer, logits = self.transformer, None
         has_types = getattr(transformer.config, "type_vocab_size", 0) > 1
         if self.packed and ids.device.type == "cpu":
             base = transformer.base_model
             first_only = self.kind == "cross" or self.pooling == "first"
-            states = encode_packed(base, ids, mask, types * has_types, first_only)
+            states, marks = encode_packed(base, ids, mask, types * has_types, first_only, self.marker, self.lower)
             if self.kind == "cross" and transformer.config.model_type == "deberta-v2":
-                return transformer.classifier(transformer.dropout(transformer.pooler(states))).float()
-            if self.kind == "cross":
-                return transformer.classifier(base.pooler(states) if base.pooler else states).float()
+                logits = transformer.classifier(transformer.dropout(transformer.pooler(states)))
+            elif self.kind == "cross":
+                logits = transformer.classifier(base.pooler(states) if base.pooler else states)
         else:
-            output = transformer(input_ids=ids, attention_mask=mask, **({"token_type_ids": types} if has_types else {}))
+            inputs = {"input_ids": ids, "attention_mask": mask} | ({"token_type_ids": types} if has_types else {})
+            output = transformer(**inputs, output_hidden_states=self.marker is not None)
+            marks = self.marker(output.hidden_states[-2])[..., 0] if self.marker else mask[:, :0]
             if self.kind == "cross":
-                return output.logits.float()
-            states = output.last_hidden_state
+                logits = output.logits
+            else:
+                states = output.last_hidden_state
+        if logits is not None:
+            return logits.float(), marks.float()
         with torch.autocast(ids.device.type, enabled=False):
             pooled = self._pooled(states.float(), mask)
-            return self.head(pooled) if self.kind == "classify" else functional.normalize(pooled)
+            return self.head(pooled) if self.kind == "classify" else functional.normalize(pooled), marks.float()
 
     def _pooled(self, states: Tensor, mask: Tensor) -> Tensor:
         if self.pooling == "first":
             return states[:, 0]
+        if self.pooling == "max":
+            return states.masked_fill(mask[..., None] == 0, -1e30).amax(1)
         if self.pooling == "last":
             return (states * (mask.cumsum(1) == mask.sum(1, keepdim=True))[..., None] * mask[..., None]).sum(1)
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
-    def save_description(self, folder: Path, tokenizer: Tokenizer, origin: str, int8: bool = False) -> None:
-        """The tokenizer and the spec."""
+    def spec(self, origin: str, int8: bool = False) -> NetworkSpec:
         config = self.transformer.config
-        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
         names = config.id2label if self.kind == "cross" else {}
         outputs, longest = [names[index] for index in sorted(names)], longest_input(config.to_dict())
-        spec = NetworkSpec(self.kind, origin, self.pad_id, longest, outputs, self.pooling, int8)
-        write_json(folder / SPEC, vars(spec))
+        return NetworkSpec(self.kind, origin, self.pad_id, longest, outputs, self.pooling, int8, bool(self.marker))
+
+    def save_description(self, folder: Path, tokenizer: Tokenizer, origin: str, int8: bool = False) -> None:
+        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        write_json(folder / SPEC, vars(self.spec(origin, int8)))
 
     def save(self, folder: Path, tokenizer: Tokenizer, origin: str) -> None:
         self.transformer.config.name_or_path = ""
@@ -106,6 +146,8 @@ class TextModel(nn.Module):
             self.transformer.save_pretrained(folder)
         if self.kind == "classify":
             save_file(self.head.state_dict(), folder / HEAD)
+        if self.marker:
+            save_file(self.marker.state_dict(), folder / MARKER)
         self.save_description(folder, tokenizer, origin)
 
     @classmethod
@@ -113,9 +155,11 @@ class TextModel(nn.Module):
         spec = NetworkSpec(**read_json(folder / SPEC))
         kind = spec.kind
         with loading(str(folder)):
-            transformer = _transformer(str(folder), kind, trust_remote_code=False, use_safetensors=True)
+            transformer = _transformer(str(folder), kind, use_safetensors=True)
         head = load_file(folder / HEAD) if kind == "classify" else {"bias": torch.empty(0)}
         model = cls(transformer, kind, len(head["bias"]), packed, spec.pooling)
         if kind == "classify":
             model.head.load_state_dict(head)
+        if spec.marks_words:
+            model.add_marker().load_state_dict(load_file(folder / MARKER))
         return model.eval()

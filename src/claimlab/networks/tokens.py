@@ -9,8 +9,7 @@ from itertools import chain
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from claimlab.records import Claims, Ints, Mask
-from claimlab.text.premises import premise
+from claimlab.records import Ints
 
 # One text, or a (premise, claim) pair.
 Input = str | tuple[str, str]
@@ -45,14 +44,6 @@ class Tokens:
             order = order[count:]
 
 
-def network_inputs(claims: Claims, sentences: int) -> tuple[list[Input], Mask]:
-    """Each claim alone or, where it has evidence, beside its first `sentences`. The mask says which have an input."""
-    if not sentences:
-        return list(claims.texts), np.ones(len(claims), dtype=bool)
-    pairs = zip(claims.found, claims.texts, strict=True)
-    return [(premise(found[:sentences]), text) for found, text in pairs if found], claims.covered
-
-
 def _shortened(tokenizer: Tokenizer, text: str, max_tokens: int) -> str:
     """Still too long, but not by much: a cut pair's leftovers are kept in every combination."""
     if len(text) <= 8 * max_tokens:
@@ -61,7 +52,7 @@ def _shortened(tokenizer: Tokenizer, text: str, max_tokens: int) -> str:
     return text[: offsets[2 * max_tokens][1]] if len(offsets) > 2 * max_tokens else text
 
 
-def _encoded(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int) -> list[Encoding]:
+def _encoded(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int, offsets: bool = False) -> list[Encoding]:
     with _SETTINGS_LOCK:
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -70,7 +61,14 @@ def _encoded(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int) -> 
         short = partial(_shortened, tokenizer, max_tokens=max_tokens)
         shortened = [short(one) if isinstance(one, str) else (short(one[0]), short(one[1])) for one in inputs]
         tokenizer.enable_truncation(max_tokens)
-        return tokenizer.encode_batch_fast(shortened)
+        return (tokenizer.encode_batch if offsets else tokenizer.encode_batch_fast)(shortened)
+
+
+def claim_offsets(tokenizer: Tokenizer, pairs: Sequence[Input], max_tokens: int) -> Iterator[Ints]:
+    """For each pair, where each token starts and ends in the claim. The other tokens have (0, 0)."""
+    for start in range(0, len(pairs), ROWS_PER_CALL):
+        for row in _encoded(tokenizer, pairs[start : start + ROWS_PER_CALL], max_tokens, offsets=True):
+            yield np.array(row.offsets) * np.array([side == 1 for side in row.sequence_ids])[:, None]
 
 
 def tokenize(tokenizer: Tokenizer, inputs: Sequence[Input], max_tokens: int) -> Tokens:

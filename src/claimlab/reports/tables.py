@@ -56,6 +56,13 @@ def result_tables(metrics: dict[str, Any], title: str) -> list[Table]:
     subsets = {system: one for system, one in metrics["scorers"].items() if one["rows"] < metrics["rows"]}
     notes = metrics.get("notes", []) + absent_label_notes({"All rows": metrics, **subsets})
     tables = [Table(f"{title}: {metrics['rows']} rows", header, rows, notes)]
+    if files := metrics.get("files"):
+        rows = [
+            [file, str(one["rows"]), f"{one['score']:.3f}", span(*one["interval"])]
+            + ([f"{one['untuned']:.3f}"] if "untuned" in one else [])
+            for file, one in files.items()
+        ]
+        tables.append(Table("By file", ["file", "rows", name, "95% interval", "untuned"][: len(rows[0])], rows))
     if evidence := metrics.get("evidence"):
         rows = [
             [subset, str(one["rows"]), f"{one['score']:.3f}", span(*one["interval"]), difference(one)]

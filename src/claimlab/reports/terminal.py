@@ -34,12 +34,14 @@ def print_tables(tables: Iterable[Table]) -> None:
 def print_verdict(verdict: Verdict) -> None:
     trust = {True: ", trusted", False: ", not trusted", None: ""}[verdict.trusted]
     if verdict.basis == "nothing":
-        print(printable(f"{verdict.label} (nothing to go on: no relevant evidence was found{trust}): {verdict.text}"))
+        reason = verdict.reason.rstrip(".") or "no relevant evidence was found"
+        print(printable(f"{verdict.label} (nothing to go on: {reason}{trust}): {verdict.text}"))
         return
     basis = {"wording": "a guess from its wording", "evidence": "from evidence", "votes": "decided by votes"}
     lines = [
         f"{verdict.label} ({verdict.confidence:.2f}, {basis[verdict.basis]}{trust}): {verdict.text}",
         "  " + ", ".join(f"{label} {value:.3f}" for label, value in verdict.probabilities.items()),
+        *(f"  Not supported: {span.text}" for span in verdict.spans),
         *(f"{'*' if found.decisive else ' '} [{found.place}] {found.text}" for found in verdict.evidence),
         *(
             f"  {vote.voter}: {vote.label or f'abstained ({vote.abstained})'}. {vote.reasoning}"

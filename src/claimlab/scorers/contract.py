@@ -138,7 +138,7 @@ class _Trial:
     def score(self, scorer: Scorer, claims: Claims | None = None) -> Scores:
         claims = claims or self.held
         try:
-            scores = scorer.score(claims if scorer.trains else scorer.annotate(claims))
+            scores = scorer.score(claims)
             return checked(type(scorer).__name__, scores, claims, self.task, scorer.join == "feature")
         except ClaimlabError as error:
             raise AssertionError(str(error)) from error

@@ -9,11 +9,11 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from claimlab.data.tfidf import Tfidf
-from claimlab.networks.network import Network
+from claimlab.decision.stances import stance_features
+from claimlab.networks.network import Network, embedder_origin
 from claimlab.networks.pretrained import revision
 from claimlab.networks.runtime import Runtime
-from claimlab.records import ClaimlabError, Claims, Floats, Scores, Task, softmax
-from claimlab.scorers.nli import stance_features
+from claimlab.records import ClaimlabError, Claims, Floats, Reading, Scores, Task, softmax
 from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.settings import LinearSettings, Recipe, validated
 from claimlab.storage import link_folder, read_json, write_json
@@ -23,6 +23,10 @@ def embeddings(embedder: Network, settings: LinearSettings, claims: Claims) -> F
     prefix = settings.prefix.rstrip()
     texts = [f"{prefix} {text}" for text in claims.texts] if prefix else claims.texts
     return embedder.run(texts, settings.max_tokens, "embedding")
+
+
+def _stances(claims: Claims) -> Floats:
+    return stance_features(claims.readings or [Reading()] * len(claims))
 
 
 @dataclass
@@ -37,7 +41,7 @@ class LinearScorer(Scorer):
     intercepts: Floats = field(init=False)
 
     def __post_init__(self) -> None:
-        self.reads_evidence = self.uses_annotations = self.stack_nli
+        self.reads_evidence, self.stacks_on = self.stack_nli, "nli" if self.stack_nli else None
         self.sentences = 1  # It sees only what the NLI scorer read, whose own count covers the rest.
 
     @classmethod
@@ -60,16 +64,20 @@ class LinearScorer(Scorer):
 
     def identity(self) -> Any:
         embedding = self.settings.embedding
-        return [self.settings.model_dump(exclude={"embedding"}), embedding and revision(embedding), self.stack_nli]
+        return [
+            self.settings.model_dump(exclude={"embedding"}),
+            embedding and embedder_origin(embedding),
+            self.stack_nli,
+        ]
 
     def reads(self, claims: Claims) -> Any:
-        return [claims.texts, stance_features(claims).tolist() if self.stack_nli else None]
+        return [claims.texts, _stances(claims).tolist() if self.stack_nli else None]
 
     def _dense(self, claims: Claims) -> Floats:
         blocks = [np.empty((len(claims), 0), np.float32)]
         if self.embedder:
             blocks.append(embeddings(self.embedder, self.settings, claims))
-        return np.hstack([*blocks, stance_features(claims)] if self.stack_nli else blocks)
+        return np.hstack([*blocks, _stances(claims)] if self.stack_nli else blocks)
 
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any]:
         from scipy import sparse
@@ -87,9 +95,13 @@ class LinearScorer(Scorer):
         truth = task.encode(train.labels)
         if missing := [label for index, label in enumerate(task.labels) if index not in truth]:
             raise ClaimlabError(f"No training row has the label {missing[0]!r}. Add some, or change task.labels.")
+        # A row that allows several labels stands once for each, with a share of its weight.
+        allowed = task.allowed(train)
+        (rows, truth), weights = np.nonzero(allowed), np.array(train.weights or 1.0) / allowed.sum(axis=1)
         # The solver's vectors are small, and sharing them between threads costs more than it saves.
         with threadpool_limits(1):
-            fitted = LogisticRegression(C=settings.C, class_weight="balanced", max_iter=2000).fit(features, truth)
+            fitted = LogisticRegression(C=settings.C, class_weight="balanced", max_iter=2000)
+            fitted.fit(features[rows], truth, weights[rows])
         # With two labels scikit-learn keeps one logit; the other is zero.
         absent = len(task.labels) - len(fitted.coef_)
         self.weights = np.ascontiguousarray(np.pad(fitted.coef_, ((absent, 0), (0, 0))).T)

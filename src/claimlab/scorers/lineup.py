@@ -7,12 +7,12 @@ from claimlab import plugins
 from claimlab.networks.runtime import Runtime
 from claimlab.records import ClaimlabError, Task
 from claimlab.scorers import registry
-from claimlab.scorers.encoder import EncoderScorer
+from claimlab.scorers.encoder import fine_tuned
 from claimlab.scorers.knowledge import KnowledgeScorer
 from claimlab.scorers.linear import LinearScorer
-from claimlab.scorers.nli import NliScorer
 from claimlab.scorers.protocol import Scorer
-from claimlab.settings import AddedScorer, DecisionSettings, Recipe, Step
+from claimlab.scorers.verifier import Verifier
+from claimlab.settings import AddedScorer, DecisionSettings, Recipe, Step, VerifierSettings
 
 
 def scorers_of(recipe: Recipe, runtime: Runtime) -> dict[str, Scorer]:
@@ -22,11 +22,14 @@ def scorers_of(recipe: Recipe, runtime: Runtime) -> dict[str, Scorer]:
     if recipe.fusion.method == "stacked":
         scorers["stacked"] = LinearScorer(recipe.linear, True, runtime)
     if recipe.encoder.model:
-        scorers["encoder"] = EncoderScorer.of_recipe("encoder", recipe.encoder, recipe, runtime)
+        scorers["encoder"] = fine_tuned("encoder", recipe.encoder, recipe, runtime)
     if recipe.reader.model:
-        scorers["reader"] = EncoderScorer.of_recipe("reader", recipe.reader, recipe, runtime)
+        scorers["reader"] = fine_tuned("reader", recipe.reader, recipe, runtime)
+    if recipe.verifier.model:
+        scorers["verifier"] = Verifier.of_settings("verifier", recipe.verifier, recipe, runtime)
     if recipe.uses_nli:
-        scorers["nli"] = NliScorer(recipe.nli, runtime)
+        nli = VerifierSettings(**recipe.nli.model_dump(), passage="singly")
+        scorers["nli"] = Verifier.of_settings("nli", nli, recipe, runtime)
     if recipe.knowledge.voter:
         scorers["knowledge"] = KnowledgeScorer(recipe.knowledge.voter, runtime)
     return scorers | {name: _added(name, one, recipe, runtime) for name, one in recipe.scorers.items() if one}
@@ -85,8 +88,13 @@ def decision_settings(recipe: Recipe, task: Task, scorers: Mapping[str, Scorer])
         "encoder": recipe.blend.weight,
         "knowledge": recipe.knowledge.weight,
         "reader": recipe.reader.weight,
+        "verifier": recipe.verifier.weight,
     }
-    steps = [_step(name, scorers[name], weight) for name, weight in weights.items() if name in scorers]
+    steps = [
+        _step(name, scorers[name], weight)
+        for name, weight in weights.items()
+        if name in scorers and name not in recipe.scorers
+    ]
     steps += added_steps(scorers, {name: one.weight for name, one in recipe.scorers.items() if one}, len(steps))
     if "nli" in scorers:
         join = {"weighted": "product", "evidence": "mean"}.get(fusion.method, "feature")

@@ -26,8 +26,8 @@ class Scorer:
     trains: bool = True
     # Whether `fit` gets the held-out labels, for a curve. If they steer it, it must report a `kept_share`.
     watches_held_out: bool = False
-    # Whether training rows must pass through the other scorers' `annotate` first.
-    uses_annotations: bool = False
+    # The verifier whose readings it gets as `claims.readings`, in training too.
+    stacks_on: str | None = None
     # How it joins the blend. See `Step`.
     join: Literal["mean", "product", "feature"] = "mean"
 
@@ -52,10 +52,6 @@ class Scorer:
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any] | None:
         """Fit, and return any facts for the report."""
         raise NotImplementedError
-
-    def annotate(self, claims: Claims) -> Claims:
-        """The claims with what this scorer adds to their evidence, before any `score`. Only if it does not train."""
-        return claims
 
     def score(self, claims: Claims) -> Scores:
         """It changes nothing on the scorer, since several threads may call it."""

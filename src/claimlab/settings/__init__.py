@@ -16,7 +16,7 @@ from claimlab.settings.base import (
     merged,
     validated,
 )
-from claimlab.settings.data import Columns, DataSettings, FileLayout, TaskSettings
+from claimlab.settings.data import Columns, DataSettings, FileLayout, GenerateSettings, TaskSettings, TrainingSet
 from claimlab.settings.decision import BlendSettings, DecisionSettings, FusionSettings, GateSettings, Step, VoteSettings
 from claimlab.settings.evidence import EvidenceSettings, RankingConstants
 from claimlab.settings.finetuning import (
@@ -35,7 +35,7 @@ from claimlab.settings.scorers import (
     KnowledgeSettings,
     LinearSettings,
     NliSettings,
-    ReadingSettings,
     StoredSettings,
 )
+from claimlab.settings.verifier import ReadingSettings, VerifierSettings
 from claimlab.settings.voters import AskSettings, VoterSettings

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from claimlab.records import Metric
 from claimlab.settings.base import (
     Encoding,
     LabelMap,
+    NonNegative,
     Paths,
     Seed,
     Settings,
@@ -33,6 +34,9 @@ class Columns(Settings):
     label: str | None = None
     group: str | None = None
     evidence: str | None = None
+    # Of generated answers.
+    question: str | None = None
+    spans: str | None = None
 
 
 class FileLayout(Settings):
@@ -44,8 +48,41 @@ class FileLayout(Settings):
     sheet: str | None = Field(default=None, description="which sheet of a workbook")
 
 
+class TrainingSet(Settings):
+    """A training file, with settings of its own."""
+
+    file: str
+    weight: NonNegative = 1.0
+    # At most so many of its rows train, and so many are held out.
+    rows: NonNegativeInt | None = None
+    held_out_rows: NonNegativeInt | None = None
+    # Where `rows` takes a sample, so much of it is supported, if there are enough of each kind.
+    supported_share: Share | None = None
+    # Where its claims' evidence is searched for.
+    archive: str | None = None
+    # Whether each row is a whole answer, to be split into its statements. Unset, its columns tell.
+    answers: bool | None = None
+    # In place of data.columns.
+    columns: Columns | None = None
+
+
+class GenerateSettings(Settings):
+    """Pairs that are generated from the training rows' evidence and from archives."""
+
+    pairs: NonNegativeInt = 0
+    # Beside evidence.archive.
+    archives: Paths = []
+    # The share that comes from made-up documents.
+    made_up: Share = 0.0
+    weight: NonNegative = 1.0
+
+
 class DataSettings(FileLayout):
     train: Paths = []
+    # For each file of `train`, how much a row of it counts.
+    weights: Annotated[list[NonNegative], BeforeValidator(as_list)] = []
+    # Further training files, by name.
+    sets: dict[str, TrainingSet] = {}
     validation: str | None = None
     test: str | None = None
     url: str | None = None
@@ -57,8 +94,8 @@ class DataSettings(FileLayout):
     validation_encoding: Encoding | None = None
     test_encoding: Encoding | None = None
     n_folds: Annotated[int, Field(ge=2, le=100)] = 5
-    # `subject` keeps claims about one thing in one fold.
-    group_by: Literal["subject"] | None = None
+    # `subject` keeps claims about one thing in one fold, and `evidence` those that came with the same evidence.
+    group_by: Literal["subject", "evidence"] | None = None
     split_seed: Seed = 0
     max_skipped_share: Share = 0.01
 
@@ -66,7 +103,9 @@ class DataSettings(FileLayout):
     def _encodings_match_files(self) -> Self:
         if len(self.train_encoding) not in (0, 1, len(self.train)):
             raise ValueError(f"train_encoding takes one encoding, or one for each of the {len(self.train)} files")
-        if self.group_by and self.columns.group:
+        if len(self.weights) not in (0, len(self.train)):
+            raise ValueError(f"weights takes one number for each of the {len(self.train)} files of data.train")
+        if self.group_by == "subject" and self.columns.group:
             raise ValueError("give either group_by or columns.group")
         return self
 

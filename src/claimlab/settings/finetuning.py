@@ -52,6 +52,9 @@ class EncoderSettings(Settings):
     pooling: Literal["auto", "mean", "first", "last", "model"] = "auto"
     prefix: str = ""
     freeze_layers: NonNegativeInt = 0
+    head_only: bool = False
+    # Whether the layers drop values at random while they learn. Without, a step is quicker.
+    dropout: bool = True
     focal_gamma: NonNegative = 0.0
     label_smoothing: Share = 0.0
     lora_rank: NonNegativeInt = 0
@@ -78,6 +81,7 @@ class ReaderSettings(EncoderSettings):
     max_epochs: PositiveInt = 1
     batch_size: PositiveInt = 16
     weight: Share = 0.7
+    int8: bool = False
     optimizer: ReaderOptimizerSettings = ReaderOptimizerSettings()
 
 

@@ -1,7 +1,7 @@
 """The settings of a whole run."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, NonNegativeInt, model_validator
 
@@ -10,8 +10,10 @@ from claimlab.settings.base import (
     Settings,
     Target,
     as_list,
+    merged,
 )
-from claimlab.settings.data import DataSettings, TaskSettings
+from claimlab.settings.built_in import VERIFIERS, built_in_settings
+from claimlab.settings.data import DataSettings, GenerateSettings, TaskSettings
 from claimlab.settings.decision import BlendSettings, FusionSettings, GateSettings, VoteSettings
 from claimlab.settings.evidence import EvidenceSettings
 from claimlab.settings.finetuning import (
@@ -23,6 +25,7 @@ from claimlab.settings.finetuning import (
     TrainerSettings,
 )
 from claimlab.settings.scorers import AdaptSettings, AddedScorer, KnowledgeSettings, LinearSettings, NliSettings
+from claimlab.settings.verifier import VerifierSettings
 from claimlab.settings.voters import AskSettings, VoterSettings
 
 # The scorers that have a section of their own, and the other rows of a table of results.
@@ -52,6 +55,8 @@ class Recipe(Settings):
     evidence: EvidenceSettings = EvidenceSettings()
     nli: NliSettings = NliSettings()
     reader: ReaderSettings = ReaderSettings()
+    verifier: VerifierSettings = VerifierSettings()
+    generate: GenerateSettings = GenerateSettings()
     fusion: FusionSettings = FusionSettings()
     voters: dict[str, VoterSettings] = {}
     ask: AskSettings = AskSettings()
@@ -60,6 +65,18 @@ class Recipe(Settings):
     vote: VoteSettings = VoteSettings()
     distill: DistillSettings = DistillSettings()
     adapt: AdaptSettings = AdaptSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_a_built_in_model(cls, values: Any) -> Any:
+        """A recipe that starts from a built-in model takes its settings, wherever it gives none."""
+        if not isinstance(values, dict):
+            return values
+        adapt, verifier = (dict(values.get(key) or {}) for key in ("adapt", "verifier"))
+        if base := adapt.get("base"):
+            return merged(built_in_settings(base), values)
+        named = verifier.get("model")
+        return merged(built_in_settings(named), values) if named in VERIFIERS else values
 
     @property
     def fold_numbers(self) -> list[int]:
@@ -80,7 +97,7 @@ class Recipe(Settings):
     @property
     def has_classifier(self) -> bool:
         others = self.encoder.model or self.reader.model or self.knowledge.voter or any(self.scorers.values())
-        return self.linear.enabled or bool(others)
+        return self.linear.enabled or bool(others or self.verifier.model)
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -101,8 +118,10 @@ class Recipe(Settings):
             raise ValueError("experiment=adapt takes no encoder, reader, voters, scorers or init")
         if not self.has_classifier and not self.uses_voters:
             raise ValueError("nothing is left to score with: choose an encoder, a linear model or voters")
-        if self.reader.model and not self.has_evidence:
+        if self.reader.model and not (self.has_evidence or self.data.sets):
             raise ValueError("the reader needs evidence.archive= or data.columns.evidence=")
+        if self.verifier.model and "verifier" in self.scorers:
+            raise ValueError("scorers.verifier needs another name, since the recipe has a verifier")
         if self.knowledge.voter and self.knowledge.voter.file:
             raise ValueError("knowledge.voter needs a model, not a file")
         if self.distill.teacher and not self.encoder.model:

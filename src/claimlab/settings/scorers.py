@@ -42,23 +42,6 @@ class KnowledgeSettings(Settings):
     weight: Share = 0.1
 
 
-class ReadingSettings(Settings):
-    model: str
-    # How many of the best sentences are read, as one passage.
-    sentences: PositiveInt = 5
-    # Added to the logits of SUPPORTS and of REFUTES.
-    biases: tuple[float, float] = (0, 0)
-    # Whether they are then read singly. That changes no verdict, and finds which of them decided it.
-    singly: bool = True
-    # From this similarity up, a sentence can refute a claim without naming its subject.
-    same_topic: Share = 0.55
-    # Whether evidence that came with a claim is taken to be about it, however unlike the two are.
-    trusts_given: bool = False
-    # Whether the model reads scripts other than the Latin one.
-    multilingual: bool = False
-    int8: bool = False
-
-
 class AdaptSettings(Settings):
     # The built-in model to start from. Setting it replaces training with the few-label fit.
     base: str | None = None

@@ -1,0 +1,3 @@
+defaults: [general, _self_]
+sentences: 3
+characters: 500

@@ -1,0 +1,179 @@
+"""Fine-tuning a verifier from the command line, and published checkers as `ckpt=`, on tiny real networks."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import CLAIMS, PAGES, metrics, read_csv, trials
+
+import claimlab
+from claimlab.settings import Recipe
+
+NEI = "NOT ENOUGH INFO"
+
+
+@pytest.fixture
+def search(tiny_models):
+    return [f"evidence.embedder={tiny_models['encoder']}", f"evidence.reranker={tiny_models['reranker']}"]
+
+
+@pytest.fixture
+def tune(cli, tiny_models, search):
+    tiny = [f"verifier.model={tiny_models['nli']}", "verifier.freeze_layers=1", "verifier.max_tokens=64", *search]
+    return lambda *arguments: cli("train", "experiment=tune", "logger=none", *tiny, *arguments)
+
+
+def write_pairs(name, rows, spelling=None):
+    lines = [
+        {
+            "claim": row["claim"],
+            "evidence": f"Note {row['claim']}",
+            "label": (spelling or {}).get(row["label"], row["label"]),
+        }
+        for row in rows
+    ]
+    Path(name).write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def test_a_sweep_shows_the_untuned_model_and_its_trials_keep_the_search(tune, cli):
+    write_pairs("pairs.jsonl", read_csv(CLAIMS))
+    said = tune("-m", "data.train=pairs.jsonl", "optimizer.lr=1e-9,0.03", "trainer.max_epochs=4", "out=sweep").out
+    assert said.count("untuned.csv") == 2 and "optimizer.lr=0.03" in said  # Its name, and its file.
+    still, learnt = sorted(trials(Path("sweep")), key=lambda run: metrics(run)["score"])
+    assert abs(metrics(still)["adaptation"]["difference"]) < 0.05
+    assert metrics(learnt)["adaptation"]["difference_interval"][0] > 0
+    assert "untuned" in (learnt / "report.html").read_text()
+    model = claimlab.load(learnt, archive=PAGES)
+    assert (model.retriever.settings.method, model.retriever.settings.candidates) == ("hybrid", 24)
+    asked = ["predict", f"ckpt={learnt}", f"evidence.archive={PAGES}", "text=Paris is in France.", "format=jsonl"]
+    assert len(json.loads(cli(*asked).out)["evidence"]) == 5
+    assert len(json.loads(cli(*asked, "evidence=bm25", "evidence.top_k=1").out)["evidence"]) == 1
+    with pytest.raises(SystemExit, match="no setting evidence.topk"):
+        cli(*asked, "evidence.topk=1")
+    tune("data.train=pairs.jsonl", f"init={learnt}", "optimizer.lr=1e-9", "out=again")
+    assert metrics("again")["score"] == pytest.approx(metrics(learnt)["score"], abs=0.05)
+    cli("export", f"ckpt={learnt}", "format=huggingface", "output=hub")
+    assert json.loads(Path("hub/config.json").read_text())["id2label"]["1"] == "REFUTES"
+
+
+def test_files_of_two_and_of_three_labels_train_together_and_each_has_a_score(tune):
+    rows = read_csv(CLAIMS)
+    write_pairs("three.jsonl", rows[::2])
+    write_pairs("two.jsonl", rows[1::2], {"SUPPORTS": "supported", "REFUTES": "unsupported", NEI: "unsupported"})
+    fast = ["optimizer.lr=0.01", "verifier.train=all", "verifier.freeze_layers=0", "trainer.max_epochs=8"]
+    said = tune("data.train=[three.jsonl,two.jsonl]", "data.weights=[1,2]", *fast, "out=run").out
+    result, held_out = metrics("run"), read_csv("run/held_out.csv")
+    assert list(result["files"]) == ["three", "two"] and "No row of two is refuted" in said
+    # A refuted claim of the second file is answered REFUTES, which is right there.
+    only_two = {row["claim"] for row in rows[1::2] if row["label"] == "REFUTES"}
+    assert "REFUTES" in {row["label"] for row in held_out if row["text"] in only_two}
+    assert result["accuracy"] > sum(row["label"] == row["truth"] for row in held_out) / len(held_out)
+
+
+def test_an_archive_with_no_labels_is_enough(tune):
+    Path("docs").mkdir()
+    for number in range(30):
+        text = f"The port of Town{number} opened in {1900 + number}. Its pier is {number + 20} metres long."
+        Path(f"docs/{number}.txt").write_text(text)
+    said = tune("evidence.archive=docs", "generate.pairs=100", "out=run").out
+    assert "The score is on generated pairs" in said
+    assert claimlab.load("run").predict(["The port of Town3 opened in 1903."])[0].basis == "evidence"
+
+
+def test_labelled_answers_train_statement_by_statement(tune):
+    rows = [
+        {
+            "answer": f"{city} is a big city. {city} is not in Peru.",
+            "contexts": [f"{city} is a big city."],
+            "wrong": ["not in Peru"],
+        }
+        for city in (f"City{number}" for number in range(30))
+    ]
+    Path("answers.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    tune("data.train=answers.jsonl", "out=run")
+    held_out = read_csv("run/held_out.csv")
+    assert {(row["truth"], "Peru" in row["text"]) for row in held_out} == {("SUPPORTS", False), (NEI, True)}
+    assert (
+        claimlab.load("run")
+        .scorers["verifier"][next(iter(metrics("run")["fits"])).split("/")[1]]
+        .network.spec.marks_words
+    )
+
+
+def test_any_checker_stands_behind_the_search(cli, tiny_models, search):
+    asked = ["predict", f"evidence.archive={PAGES}", *search, "text=Paris is in France.", "format=jsonl"]
+    named = json.loads(cli(*asked, f"ckpt={tiny_models['checker']}").out)
+    assert named["basis"] == "evidence" and named["probabilities"]["REFUTES"] < 1e-6
+    with pytest.raises(SystemExit, match="task.label_map.LABEL_1=SUPPORTS"):
+        cli(*asked, f"ckpt={tiny_models['unnamed']}")
+    mapping = ["task.label_map.LABEL_1=SUPPORTS", "task.label_map.LABEL_0=unsupported"]
+    assert json.loads(cli(*asked, f"ckpt={tiny_models['unnamed']}", *mapping).out) == named
+    with pytest.raises(SystemExit, match="runs/frist is not there"):
+        cli(*asked, "ckpt=runs/frist")
+
+
+def test_a_reader_says_when_it_cannot_keep_a_head(cli, tiny_arguments, tiny_models):
+    common = ["train", *tiny_arguments, "logger=none", "encoder=none", "fusion=none", f"evidence.archive={PAGES}"]
+    assert "Keeping the trained head" in cli(*common, f"reader.model={tiny_models['checker']}", "out=a").err
+    assert "is replaced, since its labels" in cli(*common, f"reader.model={tiny_models['unnamed']}", "out=b").err
+
+
+def test_every_override_reaches_a_built_in_model(cli):
+    """Also one that equals the default of another recipe."""
+    assert Recipe(adapt={"base": "general"}, encoder={"model": None}).evidence.candidates == 24
+    assert (
+        Recipe(adapt={"base": "general"}, encoder={"model": None}, evidence={"candidates": 8}).evidence.candidates == 8
+    )
+    shown = cli("train", "experiment=adapt", "adapt.base=general-fast", "evidence.top_k=2", "--cfg", "job").out
+    assert "candidates: 8" in shown and "top_k: 2" in shown and "method: hybrid" in shown
+    assert "train: lora" in cli("train", "init=general", "--cfg", "job").out
+
+
+def test_the_later_of_two_downloads_of_corrections_wins(tune):
+    header = "claim,label,evidence,picked_by\n"
+    rows = [f"Town{number} has a port.,SUPPORTS,Town{number} has a harbour.,editor\n" for number in range(30)]
+    Path("monday.csv").write_text(header + "".join(rows[:20]))
+    Path("tuesday.csv").write_text(header + rows[0].replace("SUPPORTS", "REFUTES") + "".join(rows[1:]))
+    said = tune("data.train=[monday.csv,tuesday.csv]", "folds=all", "verifier.train=none", "out=run").out
+    assert "20 claims are in a later file too" in said and "For 1 it has another label" in said
+    truths = {row["text"]: row["truth"] for row in read_csv("run/held_out.csv")}
+    assert (metrics("run")["rows"], truths["Town0 has a port."]) == (30, "REFUTES")
+
+
+@pytest.mark.parametrize(
+    ("labels", "answer"), [(("supported", "unsupported"), "unsupported"), (("SUPPORTS", "REFUTES"), NEI)]
+)
+def test_no_verdict_is_made_from_nothing(labels, answer, tiny_models, cli):
+    rows = [row | {"label": labels[row["label"] != "SUPPORTS"]} for row in read_csv(CLAIMS)]
+    write_pairs("pairs.jsonl", rows)
+    alone = {"encoder": {"model": None}, "linear": {"embedding": None, "words": False}, "fusion": {"method": "none"}}
+    data = {"train": "pairs.jsonl", "columns": {"evidence": "evidence"}}
+    claimlab.train("run", data=data, reader={"model": tiny_models["encoder"]}, **alone)
+    model = claimlab.load("run")
+    nothing, given = model.predict(["Paris is in France."] * 2, ["", [{"text": "Paris is in France.", "source": "a"}]])
+    assert (nothing.label, nothing.basis, given.basis) == (answer, "nothing", "evidence")
+
+
+@pytest.mark.parametrize(
+    ("config", "pooling"), [({"pooling_mode_cls_token": True}, "first"), ({"pooling_mode": "max"}, "max")]
+)
+@pytest.mark.parametrize("int8", [False, True])
+def test_an_embedder_is_pooled_as_its_own_config_says(config, pooling, int8, tiny_models, tmp_path):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    from claimlab.networks.network import Network
+    from claimlab.networks.runtime import Runtime
+
+    folder = shutil.copytree(tiny_models["nli"], tmp_path / "embedder")
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_mean_tokens": False} | config))
+    text = "paris is in france"
+    with torch.no_grad():
+        states = AutoModel.from_pretrained(folder)(**AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt"))[
+            0
+        ][0]
+    wanted = torch.nn.functional.normalize(states[0] if pooling == "first" else states.amax(0), dim=0)
+    got = Network.frozen(str(folder), "embed", Runtime(), int8).run([text, "rome is in italy , not in peru"], 32, None)
+    assert got[0] == pytest.approx(wanted.numpy(), abs=0.02)
