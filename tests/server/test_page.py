@@ -12,26 +12,9 @@ LONG = " ".join(f"The port of Velm opened in {year}." for year in range(1000, 14
 
 
 @pytest.fixture(scope="module")
-<<<<<<< HEAD
 def bare(tmp_path_factory):
     """`claimlab serve` with no arguments."""
     with served(tmp_path_factory.mktemp("bare") / "log") as running:
-=======
-def folder(tmp_path_factory):
-    """Documents, and `general` with a newsroom's own labels, trusting only what it supports."""
-    (docs := tmp_path_factory.mktemp("page") / "docs").mkdir()
-    pages = ["Velm is a town.", "Ships came early. The port of Velm opened in 1950. It has four cranes."]
-    write_pdf(docs / "report.pdf", pages)
-    model, task = claimlab.load(archive=docs), Task(("True", "False", "Unproven"), stances=VERIFICATION_LABELS)
-    model.scorers["verifier"]["all"].task = task
-    replace(model, decision=replace(model.decision, task=task, trust=Trust(0.1, 0.5, ["True"]))).save(docs.parent / "m")
-    return docs.parent
-
-
-@pytest.fixture(scope="module")
-def server(folder):
-    with served(folder / "log", f"ckpt={folder / 'm'}", "max_requests=2") as running:
->>>>>>> d3dda71 (Read evidence with one verifier that the framework can train)
         yield running
 
 
