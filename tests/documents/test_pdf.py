@@ -157,6 +157,11 @@ def test_invisible_text_is_left_out(pdf, hidden):
     assert sentences(pdf(SEEN + hidden)) == ["The pool has six lanes."]
 
 
+@pytest.mark.parametrize("rules", ["all", "none"])
+def test_a_line_through_a_row_strikes_it(pdf, rules):
+    assert sentences(pdf(table(700, SHIPS, rules) + rule(60, 649.5, 480, 649.5))) == SHIP_ROWS[::2]
+
+
 def test_text_under_other_text_is_left_out(pdf):
     old = text(60, 760, "This pool was closed.")
     assert sentences(pdf(f"{old} 1 g 50 750 200 24 re f 0 g {SEEN}")) == ["The pool has six lanes."]
@@ -231,6 +236,11 @@ def test_a_number_at_the_edge_stays_in_its_sentence(pdf):
     assert sentences(pdf(lines(60, 50, "The number of cranes is", "1"), text(60, 810, "and no more."))) == [
         "The number of cranes is 1 and no more."
     ]
+
+
+def test_a_page_break_parts_no_words_from_their_denial(pdf):
+    path = pdf(text(60, 60, "It is false that Acme Inc."), text(60, 780, "CEO Ann Lee resigned."))
+    assert sentences(path) == ["It is false that Acme Inc. CEO Ann Lee resigned."]
 
 
 def test_lines_that_differ_in_a_figure_are_no_heads(pdf):
@@ -313,6 +323,19 @@ def test_prose_comes_back_from_any_columns_drawn_in_any_order(pdf, seed):
     assert sentences(pdf(*pages)) == said
 
 
+def test_columns_whose_lines_all_start_with_capitals(pdf):
+    left = ["The old observatory was founded by", "Lio Brandt of the Royal Academy in", "March 1931."]
+    right = ["The brewery in the valley belongs to", "Hanne Voss and her brother since", "May 1868."]
+    drawn = "".join(text(x, 700 - 14 * at, side[at]) for at in range(3) for x, side in ((60, left), (310, right)))
+    assert sentences(pdf(drawn)) == [" ".join(left), " ".join(right)]
+
+
+def test_a_short_line_ends_a_label_but_not_a_sentence(pdf):
+    long = "The Velden tunnel, which is the longest in the whole of the northern county, is open."
+    path = pdf(lines(60, 700, "Tunnels of the north", long, "It was designed by Nora", "Pike in 1950."))
+    assert sentences(path) == ["Tunnels of the north", long, "It was designed by Nora Pike in 1950."]
+
+
 def test_text_above_and_below_columns(pdf):
     left = ["The old observatory on the hill was", "opened by the well known astronomer"]
     right = ["Lio Brandt in 1931. The brewery in the", "valley was founded long before that."]
@@ -352,7 +375,7 @@ def test_a_table_between_paragraphs(pdf, rules):
 
 @pytest.mark.parametrize("rules", ["all", "across", "none"])
 @pytest.mark.parametrize("repeats", [False, True])
-@pytest.mark.parametrize("cut", [2, 3])
+@pytest.mark.parametrize("cut", [1, 2, 3])
 def test_a_continued_table_keeps_its_names_and_caption(pdf, rules, repeats, cut):
     head = text(60, 815, "Annual Report", 8)
     first = head + text(60, 150, "Ships of the line") + table(140, SHIPS[:cut], rules) + text(290, 30, "1")
@@ -396,6 +419,15 @@ def test_wrapped_cells(tmp_path, borders):
         pass
     file.output(tmp_path / "a.pdf")
     assert sentences(tmp_path / "a.pdf") == [f"Ship: {a}; Fate: {b}; Crew: {c}." for a, b, c in rows[1:]]
+
+
+def test_centred_names_over_cells_that_are_flush_left(tmp_path):
+    file = FPDF()
+    file.set_font("helvetica", size=11)
+    file.add_page()
+    file.write_html("<table><tr><th>Ship</th><th>Crew</th></tr><tr><td>Alda</td><td>14</td></tr></table>")
+    file.output(tmp_path / "a.pdf")
+    assert sentences(tmp_path / "a.pdf") == ["Ship: Alda; Crew: 14."]
 
 
 def test_merged_cells(tmp_path):
@@ -452,7 +484,8 @@ def test_no_word_is_lost_wherever_it_stands(pdf, seed):
     words = [f"{draw.choice('wW')}{number}x" for number in range(len(places))]
     drawn = "".join(text(x, y, word, draw.choice([11, 11, 9])) for (x, y), word in zip(places, words, strict=True))
     blocks = read_document(pdf(drawn)).blocks
-    assert set(re.findall(r"[wW]\d+x", " ".join(block.text for block in blocks))) == set(words)
+    # The name of a column that has no values is in `cells` only.
+    assert set(re.findall(r"[wW]\d+x", " ".join(f"{block.text} {block.cells}" for block in blocks))) == set(words)
 
 
 def test_a_report_that_chromium_printed():

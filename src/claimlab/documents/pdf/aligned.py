@@ -32,8 +32,7 @@ def aligned_table(strips: Sequence[Strip], rules: Sequence[Box]) -> tuple[Table,
     if not body or len(columns) < 2:
         return None
     is_upper_header = _is_upper_header(head, body, columns, rules)
-    fitting = sum(any(_overlap(phrase, column) > 0 for column in columns) for phrase in head)
-    if not is_upper_header and (len(spans(head)) < 2 or not fitting):
+    if not is_upper_header and not _is_first_row(head, columns):
         return None
     rest = body if is_upper_header else [head, *body]
     rows = _rows(rest, columns, rules)
@@ -49,6 +48,15 @@ def aligned_table(strips: Sequence[Strip], rules: Sequence[Box]) -> tuple[Table,
     return Table(*around(everything), [row[::step] for row in cells], columns), 1 + len(body)
 
 
+def _is_first_row(head: Strip, columns: list[Span]) -> bool:
+    """Names may be centred over short cells that are flush left or right, and so miss them."""
+    if len(head) == len(columns):
+        return all(left[0] < name.x for name, left in zip(head[1:], columns, strict=False)) and all(
+            name.x < right[0] for name, right in zip(head, columns[1:], strict=False)
+        )
+    return len(spans(head)) > 1 and any(_overlap(name, column) > 0 for name in head for column in columns)
+
+
 def _is_upper_header(head: Strip, body: list[Strip], columns: list[Span], rules: Sequence[Box]) -> bool:
     """Whether its names each stand over several columns. It could also be a caption, or the start of wrapped names."""
     names = [phrase for phrase in head if phrase.left > columns[0][1]]
@@ -57,6 +65,8 @@ def _is_upper_header(head: Strip, body: list[Strip], columns: list[Span], rules:
     if not 0 < len(names) < len(columns) - 1 <= len(lower) or lower is body[-1]:
         return False
     if any(is_amount(phrase.text) for phrase in head + lower) or CAPTION.match(head[0].text):
+        return False
+    if sum(bool(cell.text) for cell in set(_spanning(head, columns))) < len(head):
         return False
     near = [rule for rule in rules if head[0].top - head[0].size < rule.top < lower[0].top]
     if len(head) == 1 and not near:
@@ -108,15 +118,17 @@ def _body(strips: Sequence[Strip], named: int, rules: Sequence[Box]) -> list[Str
     for upper, strip in pairwise(strips):
         merged, gap, size = spans(strip, columns), gap_between(upper, strip), strip[0].size
         is_started = sum(len(one) > 1 for one in body) > 1
-        if not _is_next_row(upper, strip) or len(merged) < max(len(columns), len(spans(strip))):
+        if len(merged) < max(len(columns), len(spans(strip))):
             break
-        is_elsewhere = len(merged) == len(columns) + len(spans(strip)) and len(columns) > 1 and len(strip) > 1
-        has_new_column = len(merged) > max(len(columns), named + 1) and is_started
+        is_whole_row = 1 < len(strip) == len(merged) == len(columns)
+        # A row of figures opens no new table, so it may follow a blank or a struck row.
+        has_figures = is_whole_row and all(is_amount(one[-1].text) for one in (upper, strip))
         is_further = len(body) > 1 and gap > widest + 0.9 * size and not _is_ruled_between(upper, strip, rules)
+        is_near = gap < 2 * WIDEST_ROW_GAP * size if has_figures else _is_next_row(upper, strip) and not is_further
+        is_elsewhere = len(merged) == len(columns) + len(spans(strip)) and len(columns) > 1 and len(strip) > 1
+        has_new_column = len(merged) > max(len(columns), named) and is_started
         is_new_header = is_started and len(strip) > 1 and _is_bold_text(strip) and not any(one.bold for one in upper)
-        is_text = len(strip) == 1 and strip[0].left <= columns[0][1] and not strip[0].text[0].islower()
-        is_text = is_text and bool(is_ended(strip[0].text) or CAPTION.match(strip[0].text))
-        if is_elsewhere or has_new_column or is_further or is_new_header or is_text:
+        if not is_near or is_elsewhere or has_new_column or is_new_header or _is_sentence(strip, columns):
             break
         body.append(strip)
         columns, widest = merged, max(widest, gap)
@@ -128,6 +140,13 @@ def _body(strips: Sequence[Strip], named: int, rules: Sequence[Box]) -> list[Str
             break
         body.pop()
     return body
+
+
+def _is_sentence(strip: Strip, columns: list[Span]) -> bool:
+    """A short one, or a caption, that happens to fit the first column."""
+    text = strip[0].text
+    is_alone = len(strip) == 1 and strip[0].left <= columns[0][1]
+    return is_alone and not text[0].islower() and bool(is_ended(text) or CAPTION.match(text))
 
 
 def _is_bold_text(strip: Strip) -> bool:

@@ -42,6 +42,9 @@ def joined(parts: Iterable[Part], body_size: float) -> list[Part]:
         elif isinstance(part, Paragraph) and (start := _start_of(part, earlier, body_size)):
             start.lines += part.lines
             start.pages += part.pages
+        elif isinstance(part, LongTable) and earlier and (header := _header_left_behind(earlier[0], part)):
+            flow[-1] = table = LongTable([header], earlier[0].pages, part.last)
+            _extend(table, part.rows, part.pages[0])
         else:
             flow.append(part)
     return flow
@@ -122,6 +125,13 @@ def _more_rows(table: LongTable, part: Part) -> list[list[Cell]]:
         for (left, right), (other_left, other_right) in zip(part.last.columns, columns, strict=True)
     )
     return part.rows if is_aligned and part.pages[0] > table.pages[-1] and not _has_own_header(table, part) else []
+
+
+def _header_left_behind(above: Part, table: LongTable) -> list[Cell]:
+    """An unruled row that is alone at the end of the page before was read as a line of text."""
+    if isinstance(above, LongTable) or above.pages[-1] == table.pages[0] or not _is_row(above, table.last.columns):
+        return []
+    return _lone_row(above)
 
 
 def _is_row(line: Paragraph, columns: list[Span]) -> bool:

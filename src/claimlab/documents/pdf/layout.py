@@ -1,17 +1,18 @@
 """Reading order: a page is cut into bands, and a band into columns wherever a gutter runs down it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise, takewhile
 from statistics import median
 
 from claimlab.documents.headers import is_figure
-from claimlab.documents.pdf.aligned import aligned_table
+from claimlab.documents.pdf.aligned import CLEAR_GUTTER, aligned_table
 from claimlab.documents.pdf.lines import WIDE_GAP, lines_of, reads_leftwards
-from claimlab.documents.pdf.paragraphs import is_ended
+from claimlab.documents.pdf.paragraphs import is_cut_short, is_ended
 from claimlab.documents.pdf.shapes import Box, Span, Table, Text, around, gap_between, spans, strips
 
 # In font sizes.
-NARROWEST_COLUMN, CLEAR_GUTTER = 7, 1.5
+NARROWEST_COLUMN = 7
 # Of columns within columns.
 DEEPEST = 8
 Item = Text | Table
@@ -82,7 +83,9 @@ def _columns(
     start = below[0] if len(spans(below[0])) > 1 else [item for strip in below[:2] for item in strip]
     gutters = [_along((left[1], right[0]), below, size) for left, right in pairwise(spans(start))]
     for gutter, count in sorted(gutters, key=lambda found: -found[1]):
-        gutter, back = _along(gutter, above[::-1], size)
+        middle = sum(gutter) / 2
+        one_sided = list(takewhile(partial(_is_one_sided, middle), reversed(above)))
+        gutter, back = _along(gutter, one_sided, size)
         middle = sum(gutter) / 2
         count = _until_new_band(below[:count], middle, size)
         # One column may start higher than the other.
@@ -100,6 +103,10 @@ def _columns(
 
 def _sides(items: Strip, middle: float) -> tuple[Strip, Strip]:
     return [item for item in items if item.x < middle], [item for item in items if item.x >= middle]
+
+
+def _is_one_sided(middle: float, strip: Strip) -> bool:
+    return not all(_sides(strip, middle))
 
 
 def _is_apart(upper: Strip, lower: Strip, size: float) -> bool:
@@ -120,7 +127,7 @@ def _until_new_band(bands: list[Strip], middle: float, size: float) -> int:
         if not (left and right and _is_drawn_before(seen, [item for later in bands[count:] for item in later])):
             continue
         are_finished = count > 1 and (_is_drawn_before(left, right) or _is_drawn_before(right, left))
-        if are_finished or (not all(_sides(strip, middle)) and gap_between(upper, strip) > 1.2 * size):
+        if are_finished or (_is_one_sided(middle, strip) and gap_between(upper, strip) > 1.2 * size):
             return count
     return len(bands)
 
@@ -148,20 +155,23 @@ def _are_columns(left: Strip, right: Strip, rules: Sequence[Box], size: float) -
     is_prose = [_is_prose(lines) for lines in near]
     if fewest == 1:
         # The last lines of a page may leave one line for its second column.
-        earlier, later = (left, right) if len(near[1]) == 1 else (right, left)
-        is_level = abs(left_top - right_top) < size
-        return is_level and most > 2 and _is_drawn_before(earlier, later) and is_prose[len(near[1]) != 1]
+        return abs(left_top - right_top) < size and most > 2 and is_prose[len(near[1]) != 1]
     if _is_drawn_before(left, right) or _is_drawn_before(right, left):
         return any(is_prose) or not all(is_figure(line[0].text) for line in near[1][1:])
     crossing = [rule for rule in rules if rule.left < start and end < rule.right and top < rule.top < bottom]
-    return all(is_prose) and not crossing and (fewest > 3 or end - start > CLEAR_GUTTER * size)
+    # Wide spaces in a few justified lines can fall below each other, but not exactly.
+    is_flush = all(min(text.left for text in line) - end < 0.2 for line in near[1])
+    return all(is_prose) and not crossing and (fewest > 3 or is_flush or end - start > CLEAR_GUTTER * size)
 
 
 def _is_prose(lines: list[list[Text]]) -> bool:
     """Lines that are long, and run on from each other or end sentences."""
     is_long = median(sum(text.width / text.size for text in line) for line in lines) > NARROWEST_COLUMN
-    running = sum(
-        (line[0].text[0].isalpha() and not line[0].text[0].isupper()) or is_ended(line[-1].text) or ". " in line[0].text
-        for line in lines
-    )
+    running = sum(_reads_as_prose(" ".join(text.text for text in line)) for line in lines)
     return is_long and running >= 0.3 * len(lines)
+
+
+def _reads_as_prose(line: str) -> bool:
+    starts_within = line[0].isalpha() and not line[0].isupper()
+    has_small_words = line.count(" ") > 2 and any(word.islower() for word in line.split())
+    return starts_within or has_small_words or is_ended(line) or is_cut_short(line)

@@ -19,6 +19,9 @@ _PAGE_NUMBER = re.compile(
 )
 
 
+_NUMBER_AT_AN_END = re.compile(r"^\W*(\d+|[ivx]+)\b|\b(\d+|[ivx]+)\W*$|[|·•–] ?\d+ ?[|·•–]")
+
+
 @dataclass
 class _Edge:
     """A line near the top or the bottom of a page."""
@@ -85,9 +88,10 @@ def _pattern(text: str) -> str:
 
 
 def _repeats(one: str, other: str, pages_apart: int) -> bool:
-    """The same words, in which a number may only differ as the pages' numbers do."""
+    """The same words, in which one number may differ as the pages' numbers do."""
     numbers = zip(re.findall(r"\d{1,9}", one), re.findall(r"\d{1,9}", other), strict=False)
-    return _pattern(one) == _pattern(other) and all(int(a) - int(b) in (0, pages_apart) for a, b in numbers)
+    steps = [int(a) - int(b) for a, b in numbers if a != b]
+    return _pattern(one) == _pattern(other) and steps in ([], [pages_apart])
 
 
 def _is_table_row(edge: _Edge) -> bool:
@@ -105,28 +109,28 @@ def _is_table_row(edge: _Edge) -> bool:
 
 
 def _is_running(edge: _Edge, others: list[_Edge], body_size: float) -> bool:
-    is_distinct = edge.gap > 1 or not is_same_size(edge.line.size, body_size)
+    text, size = edge.line.text, edge.line.size
+    is_distinct = edge.gap > 1 or not is_same_size(size, body_size)
+    is_small = size < LARGER * body_size
     for other in others:
-        if abs(other.distance - edge.distance) > 0.5 * edge.line.size or not is_same_size(
-            other.line.size, edge.line.size
-        ):
+        if abs(other.distance - edge.distance) > 0.5 * size or not is_same_size(other.line.size, size):
             continue
-        apart, text = edge.page.number - other.page.number, edge.line.text
+        apart = edge.page.number - other.page.number
+        if text == other.line.text:
+            return is_distinct or not (is_cut_short(text) or text[0].islower())
         if _repeats(text, other.line.text, apart):
-            # Sentences of the text may be alike too, but for a number.
-            if text == other.line.text:
-                return is_distinct or not (is_cut_short(text) or text[0].islower())
-            if re.search(r"(?i)\bpage \d", text) or (not is_ended(text) and is_distinct and not is_cut_short(text)):
-                return edge.line.size < LARGER * body_size or bool(re.search(r"(?i)\bpage \d", text))
+            # Sentences and titles may be alike too, but for a number.
+            is_label = is_distinct and is_small and not is_ended(text) and bool(_NUMBER_AT_AN_END.search(text))
+            if is_label or re.search(r"(?i)\bpage \d", text):
+                return True
         # A chapter's name changes, while the page's number beside it counts on.
-        elif edge.gap > 1 and any(
-            one.text.isdecimal() and two.text.isdecimal() and int(one.text) - int(two.text) == apart
-            for one in edge.phrases
-            for two in other.phrases
-            if len(one.text + two.text) < 9 and edge.line.size < LARGER * body_size
-        ):
+        if edge.gap > 1 and is_small and {number - apart for number in _numbers(edge)} & _numbers(other):
             return True
     return False
+
+
+def _numbers(edge: _Edge) -> set[int]:
+    return {int(phrase.text) for phrase in edge.phrases if phrase.text.isdecimal() and len(phrase.text) < 5}
 
 
 def _is_page_number(edge: _Edge) -> bool:
@@ -143,12 +147,16 @@ def _stands_alone(edge: _Edge, others: list[_Edge], body_size: float) -> bool:
     line = edge.line
     if edge.distance > MARGIN * edge.page.height or edge.gap < 1.2 or not edge.inner or line.size > LARGER * body_size:
         return False
-    if is_ended(line.text) or is_cut_short(line.text) or line.text[0].islower() or line.text.isdecimal():
+    if is_cut_short(line.text) or line.text[0].islower() or line.text.isdecimal():
         return False
     inner = edge.inner[0]
     is_further_out = all(other.distance > edge.distance + line.size or other.gap > 1.2 for other in others)
+    if is_ended(line.text):
+        # The text starts below it, where it does on the other pages.
+        is_level = any(abs(other.line.baseline - inner.baseline) < 1 for other in others)
+        return edge.is_top and is_further_out and is_level and edge.distance < 0.6 * MARGIN * edge.page.height
     if edge.is_top:
         return inner.text[0].islower() or (is_further_out and not (line.bold and edge.gap < 2))
-    # A paragraph's first line can also be a page's last.
+    # A paragraph's first line, or a table's, can also be a page's last.
     is_in_sentence = not is_ended(edge.inner[-1].text) and not inner.bold and is_same_size(inner.size, line.size)
-    return is_further_out and (is_in_sentence or line.left - inner.left > 5 * line.size)
+    return is_further_out and len(edge.phrases) < 3 and (is_in_sentence or line.left - inner.left > 5 * line.size)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from claimlab.documents.pdf.lines import BULLETS, MARKER, as_one, lines_of, reads_leftwards
 from claimlab.documents.pdf.shapes import Text, is_same_size
 from claimlab.text import sentences
-from claimlab.text.abbreviations import NEVER_LAST
+from claimlab.text.abbreviations import NEVER_LAST, SENTENCE_OPENERS
 
 # A line this near the paragraph's width, once the next word is added, was full.
 FULL_LINE = 0.8
@@ -51,8 +51,8 @@ class Paragraph:
 
 
 def is_ended(text: str) -> bool:
-    """Footnote marks aside."""
-    return sentences.is_ended(text.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    """Footnote marks and German closing quotes aside."""
+    return sentences.is_ended(text.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹«“"))
 
 
 def is_cut_short(text: str) -> bool:
@@ -139,5 +139,9 @@ def _continues(paragraph: Paragraph, line: Text, end: float | None) -> bool:
         # The full stop may be an abbreviation's, which is for the splitter to decide.
         is_near = line.baseline - last.baseline < 1.6 * line.size or last.width > 15 * line.size
         return is_near and line.left - last.left < (3 if is_full else 0.5) * line.size and not CAPTION.match(line.text)
-    is_mid_sentence = is_open and (bool(re.match(r"[\d.,%]+[.,]", line.text)) or ". " in last.text[8:])
-    return is_full or is_mid_sentence
+    if is_full or not is_open:
+        return is_full
+    # A short line that ends in no mark is a label, unless the next one reads like the rest of its sentence.
+    opens_sentence = line.text.split()[0].rstrip(",") in SENTENCE_OPENERS or re.match(r"[^.]{1,25}:", line.text)
+    is_rest = last.text.count(" ") > 2 and not opens_sentence and (is_ended(line.text) or ". " in line.text)
+    return bool(is_rest or re.match(r"[\d.,%]+[.,]", line.text) or ". " in last.text[8:])

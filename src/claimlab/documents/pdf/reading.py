@@ -73,8 +73,9 @@ def _opened(file: pypdfium2.PdfDocument, number: int) -> pypdfium2.PdfPage:
     page = file[number - 1]
     if not list(shown_annotations(page, *_WRITTEN_ON)):
         return page
-    struck = struck_areas(page, pypdfium2.PdfMatrix())
-    if struck or pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY) != pdfium.FLATTEN_SUCCESS:
+    # Flattening would also remove the annotations that strike text out.
+    is_struck = list(shown_annotations(page, pdfium.FPDF_ANNOT_STRIKEOUT))
+    if is_struck or pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY) != pdfium.FLATTEN_SUCCESS:
         return page
     page.close()
     return file[number - 1]
@@ -110,7 +111,7 @@ def _is_picture(words: list[Text], sheet: Box, drawing: Drawing) -> bool:
         return bool(drawing.pictures) or drawing.segments > OUTLINED_TEXT
     page = sheet.width * sheet.height
     pictures = min(sum(picture.width * picture.height for picture in drawing.pictures), page)
-    return pictures > 0.25 * page and sum(word.width * word.size for word in words) < 0.03 * pictures
+    return pictures > 0.05 * page and sum(word.width * word.size for word in words) < 0.03 * pictures
 
 
 def _body_size(pages: Sequence[Page]) -> float:

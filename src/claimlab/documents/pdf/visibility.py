@@ -140,14 +140,19 @@ def _strikes(words: list[Word], drawing: Drawing) -> dict[int, list[Box]]:
     for line in drawing.across:
         near = words[bisect_left(baselines, line.y) : bisect_right(baselines, line.y + STRIKE_HEIGHTS[1] * largest)]
         crossed = [word.placed() for word in near if _crosses(line, word)]
-        covered = sum(min(right, line.right) - max(left, line.left) for left, right in spans(crossed))
-        # A rule of a table or a chart may pass behind a label. It is much longer, or ends on upright lines.
-        if covered > 0.7 * line.width or (
-            covered > 0.25 * line.width and not any(line.meets(other, 1) for other in drawing.down)
-        ):
+        if crossed and not _is_grid_line(line, crossed, drawing):
             for box in crossed:
                 found.setdefault(box.order, []).append(line)
     return found
+
+
+def _is_grid_line(line: Shape, crossed: list[Text], drawing: Drawing) -> bool:
+    """A line of a chart or a table may pass behind one label. It is much longer, and is not alone."""
+    labels = spans(crossed, slack=crossed[0].size)
+    if len(labels) > 1 or labels[0][1] - labels[0][0] > 0.6 * line.width:
+        return False
+    twins = sum(abs(other.left - line.left) + abs(other.right - line.right) < 1 for other in drawing.across)
+    return twins > 2 or any(line.meets(other, 1) for other in drawing.down)
 
 
 def _crosses(line: Shape, word: Word) -> bool:
