@@ -66,7 +66,8 @@ def _is_upper_header(head: Strip, body: list[Strip], columns: list[Span], rules:
         return False
     if any(is_amount(phrase.text) for phrase in head + lower) or CAPTION.match(head[0].text):
         return False
-    if sum(bool(cell.text) for cell in set(_spanning(head, columns))) < len(head):
+    are_short = all(name.text.count(" ") < 4 for name in names)
+    if not are_short or sum(bool(cell.text) for cell in set(_spanning(head, columns))) < len(head):
         return False
     near = [rule for rule in rules if head[0].top - head[0].size < rule.top < lower[0].top]
     if len(head) == 1 and not near:
