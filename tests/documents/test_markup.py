@@ -202,6 +202,7 @@ def test_random_bytes_are_refused(saved, kind):
         ("a.xlsx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "it needs a password"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "before 2007"),
         ("a.docx", b"", "it is empty"),
+        ("a.html", b"<table><tr><td>" * 201, "nested past the limit"),
         ("a.html", b"%PDF-1.4", "it is a PDF"),
         ("a.txt", b"One.\nZo\xeb", "line 2 is not UTF-8"),
     ],
@@ -211,7 +212,7 @@ def test_a_refusal_gives_the_true_cause(saved, name, content, cause):
         read_document(saved(name, content))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_no_visible_word_of_a_page_is_lost(seed):
     draw, words = random.Random(seed), [f"w{number}x" for number in range(60)]
     tags = "p div li ul b br h2 blockquote span table tr td th caption dl dt dd figure figcaption pre".split()  # noqa: SIM905

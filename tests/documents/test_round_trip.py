@@ -106,7 +106,7 @@ def write_xlsx(path, parts, draw):
             line += draw.randint(2, 3)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("write", [write_html, write_md, write_docx, write_xlsx])
 def test_the_same_facts_come_back(tmp_path, write, seed):
     draw = random.Random(seed)

@@ -6,7 +6,8 @@ from datetime import datetime, time, timedelta
 import openpyxl
 import pytest
 import xlsxwriter
-from document_files import pages_of, sentences_of, write_opendocument
+from document_files import pages_of, sentences_of
+from support import CASES
 
 from claimlab.documents.blocks import Unreadable
 from claimlab.documents.reading import read_document
@@ -168,15 +169,9 @@ def test_a_vast_merged_area_is_refused(path):
         read_document(path)
 
 
-def test_an_opendocument_spreadsheet(tmp_path):
-    def row(*cells, attributes=""):
-        inner = "".join(f"<b:table-cell {own}><t:p>{text}</t:p></b:table-cell>" for text, own in cells)
-        return f'<b:table-row {attributes}>{inner}<b:table-cell b:number-columns-repeated="999"/></b:table-row>'
-
-    rows = row(("Town", ""), ("Turnout", ""), ("Day", ""), ("Gain", ""))
-    rows += row(("Velm", ""), ("64%", ""), ("04/03/18", 'o:date-value="2018-03-04"'), ("(5)", 'o:value="-5"'))
-    rows += row(("Gone", ""), attributes='b:visibility="collapse"') + '<b:table-row b:number-rows-repeated="999999"/>'
-    sheets = f'<b:table b:name="Sheet1">{rows}</b:table><b:table b:style-name="off">{row(("Secret", ""))}</b:table>'
-    hidden = '<s:style s:name="off"><s:table-properties b:display="false"/></s:style>'
-    write_opendocument(tmp_path / "a.ods", hidden, f"<o:spreadsheet>{sheets}</o:spreadsheet>")
-    assert sentences_of(tmp_path / "a.ods") == ["Town: Velm; Turnout: 64%; Day: 4 March 2018; Gain: -5."]
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_gives_the_same_rows_in_each_format(kind):
+    """It has a hidden row, column and sheet, and a struck 80 before a 95 with a footnote mark."""
+    shown = "Share: 64%; Opened: 4 March 2018; Gain: -1,234 kr; Trip: 36:00"
+    rows = [f"Fleet: Port: Velm; {shown}; Fee: 95.", f"Fleet: Port: Orsk; {shown}."]
+    assert sentences_of(CASES / f"workbooks/ports.{kind}") == rows

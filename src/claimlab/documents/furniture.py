@@ -33,14 +33,15 @@ _CONTROLS = ("aria-controls", "data-target", "data-bs-target")
 
 def furniture(page: LexborHTMLParser) -> set[int]:
     """Navigation, footers, asides and readers' comments, by `mem_id`."""
-    return {node.mem_id for node in page.css(f"{_FURNITURE}, {_COMMENTS}") if not _is_own_text(node)}
+    titles = len(page.css("h1"))
+    return {node.mem_id for node in page.css(f"{_FURNITURE}, {_COMMENTS}") if not _is_own_text(node, titles)}
 
 
 def _names(node: LexborNode) -> str:
     return " ".join(node.attrs.get(name) or "" for name in ("class", "id", "role", "epub:type"))
 
 
-def _is_own_text(node: LexborNode) -> bool:
+def _is_own_text(node: LexborNode, titles: int) -> bool:
     # The source of a quotation, and a table's or a program's comments.
     if node.parent and node.parent.tag in ("blockquote", "figure", "td", "pre", "code"):
         return True
@@ -50,11 +51,8 @@ def _is_own_text(node: LexborNode) -> bool:
     anchors = node.css(":is(h1, h2, h3, h4) a[href]") if node.id else []
     if any(anchor.attrs.get("href") == f"#{node.id}" for anchor in anchors):
         return True
-    return bool(node.css_first("main, [role=main]") or (node.css_first("h1 ~ p") and not _has_title_outside(node)))
-
-
-def _has_title_outside(node: LexborNode) -> bool:
-    return len(node.parser.css("h1")) > len(node.css("h1"))
+    has_the_title = len(node.css("h1")) == titles > 0 and node.css_first("p")
+    return bool(has_the_title or node.css_first("main, [role=main]"))
 
 
 def opened_by_controls(page: LexborHTMLParser) -> set[str]:
@@ -80,7 +78,7 @@ def is_folded(node: LexborNode, opened: set[str]) -> bool:
         before = before.prev
     if before is None:
         return False
-    if before.css_first("[aria-expanded]") or _FOLDING.search(before.tag == "button" and _names(before) or ""):
+    if before.css_first("[aria-expanded]") or (before.tag == "button" and _FOLDING.search(_names(before))):
         return True
     is_label = before.tag in ("button", "dt", "label", "a", "h2", "h3", "h4", "h5") or "question" in _names(before)
     is_in_faq = node.parent is not None and bool(_FOLDING.search(_names(node.parent)))

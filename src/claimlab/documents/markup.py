@@ -9,7 +9,7 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from claimlab.documents.blocks import BOLD_LINE, Block, Document, unread_remarks
+from claimlab.documents.blocks import BOLD_LINE, Block, Document, Unreadable, unread_remarks
 from claimlab.documents.css import Style, Styles, hides, is_zero
 from claimlab.documents.furniture import furniture, is_folded, opened_by_controls
 from claimlab.documents.markup_tables import Box, Table, definition_blocks
@@ -31,6 +31,7 @@ _BLOCKS = frozenset(
 )
 _NOT_TEXT = {"img": "picture", "svg": "picture", "canvas": "picture", "video": "recording", "audio": "recording"}
 _NOT_TEXT |= dict.fromkeys(["iframe", "frame", "object", "embed"], "embedded object")
+DEEPEST_TABLE = 200
 _LARGEST_ICON = 48
 _MARK = re.compile(r"\s*(\[\s*\w{1,3}\s*\]|[*†‡¶§#↩↑^\ufe0e]+|(\(?\d{1,3}\)?))\s*")
 _WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)", "rgb(255, 255, 255)")
@@ -290,6 +291,8 @@ class _Reader:
     def _open_block(self, node: LexborNode, look: _Look) -> _Look:
         """Tables, definition lists and figures gather their parts, and are read when they end."""
         if node.tag in ("table", "dl"):
+            if len(self.tables) == DEEPEST_TABLE:
+                raise Unreadable(f"its tables are nested past the limit of {DEEPEST_TABLE} deep")
             self.tables.append(Table(node.tag, is_layout=node.attrs.get("role") in ("presentation", "none")))
             self.tables[-1].expects_header = "data-header" in node.attrs
             self.waiting.append(partial(self._close_table, look.depth))

@@ -75,12 +75,15 @@ class _File:
             self.looks[name] = {}
             if name and (style := self.styles.get(name)) is not None:
                 own = {key: value for part in (style, *style) for key, value in attributes_of(part).items()}
+                # Either of two attributes strikes text out.
+                if lines := {own[key] for key in own.keys() & {"text-line-through-style", "text-line-through-type"}}:
+                    own["struck"] = "no" if "none" in lines else "yes"
                 self.looks[name] = self._style(own.get("parent-style-name")) | own
         return self.looks[name]
 
     def _runs(self, element: Element, outer: Look) -> Iterator[Run]:
         look = outer | self.look(element)
-        is_seen = look.get("display") != "none" and look.get("text-line-through-style", "none") == "none"
+        is_seen = look.get("display") != "none" and look.get("struck") != "yes"
         height = look.get("text-position", "0")
         script = "sub" if height.startswith(("sub", "-")) else "" if height.startswith("0") else "sup"
 
