@@ -64,11 +64,16 @@ def test_struck_and_hidden_text_is_left_out(saved, style, unseen):
         "<ul><li><a href=#a>Contents</a></ul><p id=a>{}<a class=headerlink href=#a>¶</a><button>Share</button>",
         "<table><tr><td><a href=x></a><td><p>{}</table>",
         "<a href=#a>Skip</a><h2>Contents</h2><dl><dt><span><a href=#a>Dogs</a></span></dl><p id=a>{}",
+        "<p>{}<section><h2>3 Comments</h2><p>No.</section><div class=siteFooter>Old.</div><p role=dialog>Cookies.",
         "<font>" * 3000 + "{}",
     ],
 )
 def test_the_pages_own_text_is_read_and_nothing_else(saved, page):
     assert sentences_of(saved("a.html", page.replace("{}", "Dogs are allowed."))) == ["Dogs are allowed."]
+
+
+def test_xhtml_may_close_any_tag_at_once(saved):
+    assert sentences_of(saved("a.xhtml", '<html><head><script src="a.js"/></head><p>Yes.</p></html>')) == ["Yes."]
 
 
 def test_a_style_sheet_beside_the_page_is_obeyed(saved):
@@ -93,6 +98,7 @@ def test_a_style_sheet_beside_the_page_is_obeyed(saved):
             "<p>It is false that<p>Ann Lee resigned.<p>It is 8\u03360\u033695.",
             ["It is false that Ann Lee resigned.", "It is 95."],
         ),
+        ("<p>It skips the stops below.<ol><li><p>Ambry</ol>", ["It skips the stops below. Ambry."]),
         ("Not sold:<br>• Tea<br>• Milk", ["Not sold: Tea.", "Not sold: Milk."]),
         ("<details><summary>Are dogs allowed?</summary>No.</details>", ["Are dogs allowed? No."]),
         ("<p>This is false:<blockquote>Ek resigned.</blockquote>", ["This is false: Ek resigned."]),
@@ -141,7 +147,7 @@ def test_html(saved, page, read):
         ),
         ("| | |\n|-|-|\n| Mayor | Ek |\n| Land | Oz |", ["Mayor: Ek.", "Land: Oz."]),
         ("# Notes\n## 4.1\n### Added\n- Dark mode\n## 4.2\n- Sync", ["4.1: Added: Dark mode.", "4.2: Sync."]),
-        ("**4.1**\n\nNew:\n- Sync\n\nGone:\n- Fax", ["4.1", "New: Sync.", "Gone: Fax."]),
+        ("**4.1**\n\nNew:\n- Sync\n\n**4.2**\n- Fax", ["4.1", "4.1: New: Sync.", "4.2", "4.2: Fax."]),
         ("---\r\ntags: a\r\n---\r\nIt has 46¹ oars.", ["It has 46 oars."]),
     ],
 )

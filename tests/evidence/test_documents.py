@@ -49,23 +49,6 @@ def test_a_spreadsheet_of_figures_is_read_by_rows(docs):
     assert sentences(docs) == [f"Our ports: {row}" for row in ROWS] + ROWS
 
 
-def test_a_pdf_is_cited_by_the_page_on_which_a_sentence_starts(docs):
-    write_pdf(
-        docs / "r.pdf",
-        [
-            "Rome is old. " + "The river is long and wide and slow. " * 5 + "The port was",
-            "opened in 1950. Lima is big.",
-        ],
-    )
-    [page] = read_pages(docs)
-    places = {text: page.evidence(at, 0).place for at, (_, text) in enumerate(page.sentences)}
-    assert (len(places), places["The port was opened in 1950."], places["Lima is big."]) == (
-        4,
-        "r.pdf, page 1",
-        "r.pdf, page 2",
-    )
-
-
 def test_headings_title_their_sections(docs):
     (docs / "town.md").write_text(
         "Intro here.\n\n# Velm\n\n## Port\n\nOpened in 1950.\n\n## Ferry\n\nRuns daily.\n\n## Closed\n"

@@ -4,28 +4,21 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-
-def _named(names: str) -> str:
-    """Whole names only: "has-sidebar" is the page itself."""
-    return ", ".join(f":is(div, section, ul, ol, article, p):is(#{name}, .{name})" for name in names.split())
-
-
-_FURNITURE = (
-    "nav, aside, footer, [role=navigation], [role=contentinfo], [role=complementary], [role=search], [role=doc-toc], "
-    + _named(
-        """
-    footer site-footer page-footer sidebar side-bar navbar navigation breadcrumb breadcrumbs cookie-banner cookie-notice
-    cookie-consent related-posts related-articles advert advertisement toc table-of-contents navheader navfooter
-    sphinxsidebar
+_FURNITURE = """
+    nav, aside, footer, [role=navigation], [role=contentinfo], [role=complementary], [role=search], [role=dialog],
+    [role=doc-toc], [role=comment], [itemprop~=comment], [itemtype$='/Comment']
     """
-    )
+# A whole class or id, without its hyphens. "has-sidebar" and "comments-open" name the page itself.
+_FURNITURE_NAME = re.compile(
+    r"""
+    (site|page|main|global|post|article|users?|readers?|left|right)?
+    (comments?|footer|sidebar|navbar|navigation|breadcrumbs?|toc|tableofcontents|advert|advertisement)
+    (list|area|section|wrapper|wrap|container|inner|thread|body|block|box)?
+    | cookie(banner|notice|consent) | related(posts|articles) | disqusthread | nav(header|footer) | sphinxsidebar
+    """,
+    re.VERBOSE,
 )
-_COMMENTS = "[itemprop~=comment], [itemtype$='/Comment'], [role=comment], " + _named(
-    """
-    comments comment comment-list commentlist comments-list comments-area comments-section comment-section
-    comment-thread comment-body reader-comments readers-comments user-comments user-comment disqus_thread
-    """
-)
+_OVER_COMMENTS = re.compile(r"(\d+|readers?['’]?|user) (comments?|replies)|comments \(\d+\)|leave a (reply|comment)")
 _OWN_NAMES = re.compile(r"(?<![a-z])((foot|end)?notes?|admonition|callout|warning|caution|tip|topic)(?![a-z])|--aside")
 _FOLDING = re.compile(r"accordion|collaps|faq|answer|tab-?(pane|content)|spoiler|read-?more|toggle", re.IGNORECASE)
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target")
@@ -34,7 +27,15 @@ _CONTROLS = ("aria-controls", "data-target", "data-bs-target")
 def furniture(page: LexborHTMLParser) -> set[int]:
     """Navigation, footers, asides and readers' comments, by `mem_id`."""
     titles = len(page.css("h1"))
-    return {node.mem_id for node in page.css(f"{_FURNITURE}, {_COMMENTS}") if not _is_own_text(node, titles)}
+    named = filter(_has_furniture_name, page.css(":is(div, section, ul, ol, article, p):is([class], [id])"))
+    headings = page.css(":is(section, div) > :is(h2, h3, h4):first-child")
+    headed = (one.parent for one in headings if one.parent and _OVER_COMMENTS.fullmatch(one.text().strip().lower()))
+    return {node.mem_id for node in (*page.css(_FURNITURE), *named, *headed) if not _is_own_text(node, titles)}
+
+
+def _has_furniture_name(node: LexborNode) -> bool:
+    names = f"{node.attrs.get('class') or ''} {node.id or ''}".lower()
+    return any(map(_FURNITURE_NAME.fullmatch, re.sub("[-_]", "", names).split()))
 
 
 def _names(node: LexborNode) -> str:

@@ -14,6 +14,7 @@ _PERIOD = re.compile(
     re.IGNORECASE,
 )
 _NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|none|null|nan|unknown|tb[acd]", re.IGNORECASE)
+_OVER_NAMES = ("item", "category", "country", "region", "town", "city", "product", "department")
 _COLUMN_WORDS = frozenset(
     """
     action address age amount answer architect area author brand builder capital captain category chair city class
@@ -79,9 +80,13 @@ def _usual_shape(values: list[str]) -> str | None:
     return shapes[0][0] if shapes and shapes[0][1] > 0.6 * len(values) else None
 
 
+def _is_proper_name(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+", text)) and not any(map(_is_column_word, text.split()))
+
+
 def _is_column_word(text: str) -> bool:
     words = re.findall(r"[a-z]+", re.sub(r"\(.*", "", text.lower()))
-    # "Velden County" is a name, and "Home town" is not.
+    # "Velden City" is a name, and "Home town" is not.
     is_name = len(words) > 1 and text.istitle()
     return 0 < len(words) <= 3 and not is_name and bool({words[-1], words[-1].removesuffix("s")} & _COLUMN_WORDS)
 
@@ -91,9 +96,9 @@ def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
     if not below or len(filled(top)) < 1 + bool(top[0].text) or (len(top) == 2 and top[0].text.endswith(":")):
         return False
     if len(top) == 2 and top[0].text and not _is_column_word(top[1].text):
-        # Such words down the side name the values beside them.
+        # Names beside values: such words stand down the side, or a short table opens with "Engineer | Ida Moss".
         keys = _values(below, 0)
-        if sum(map(_is_column_word, keys)) > 0.5 * len(keys):
+        if sum(map(_is_column_word, keys)) > 0.5 * len(keys) or (len(keys) <= 5 and _is_proper_name(top[1].text)):
             return False
     over_figures = among_figures = over_words = 0
     for column, cell in enumerate(top):
@@ -104,7 +109,7 @@ def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
             is_like_them = is_amount(cell.text) or (is_figure(cell.text) and "period" in map(shape, values))
             among_figures += is_like_them
             # In two columns, figures of several kinds are the values of the names beside them, and so is a lone year.
-            is_one_kind = usual is not None and not is_figure(cell.text)
+            is_one_kind = usual is not None and (not is_figure(cell.text) or top[0].text.lower() in _OVER_NAMES)
             over_figures += not is_like_them and (len(top) > 2 or is_one_kind or not top[0].text)
         elif cell.text in values or len(cell.text) > LONGEST_NAME or is_amount(cell.text):
             return False
@@ -137,7 +142,9 @@ def _continues_header(above: Row, row: Row, below: Sequence[Row]) -> bool:
     if stands_out(row) and not all(map(stands_out, below)):
         return divides or has_no_name or differs
     is_over_figures = any(cell.text and is_figure(value.text) for cell, value in zip(row, below[0], strict=True))
-    return differs and is_over_figures and (divides or has_no_name or not above[0].text)
+    # Without merged cells, the upper names have gaps between them. "Made by | Ek" is no such row.
+    has_gaps = not above[0].text or (any(cell.text for cell in above[2:]) and not all(cell.text for cell in above))
+    return differs and is_over_figures and (divides or has_no_name or has_gaps)
 
 
 def count_header_rows(rows: Sequence[Row], expected: bool = False) -> int:

@@ -22,6 +22,8 @@ SPREADSHEETS = (".csv", ".tsv", *WORKBOOKS)
 # PDFium cannot be called from two threads.
 _ONE_PDF_AT_A_TIME = threading.Lock()
 _NOT_TEXT = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip file, such as a Word document", b"{\\rtf": "rich text (RTF)"}
+# To an HTML parser, XHTML's <script/> is an open tag that swallows the page.
+_SELF_CLOSED = re.compile(r"<(?!br\b)(\w++)([^<>]*)/>")
 _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -82,9 +84,8 @@ def _text_file(path: Path, encoding: str | None) -> Document:
 
         from claimlab.documents.markup import html_document
 
-        return html_document(
-            _decoded(content, encoding) if encoding else html_to_unicode(None, content)[1], path.parent
-        )
+        page = _decoded(content, encoding) if encoding else html_to_unicode(None, content)[1]
+        return html_document(_SELF_CLOSED.sub(r"<\1\2></\1>", page) if kind == ".xhtml" else page, path.parent)
     text = re.sub("\r\n?", "\n", _decoded(content, encoding))
     if kind in MARKDOWN:
         from claimlab.documents.markdown import markdown_document

@@ -135,7 +135,7 @@ def _kinds(lines: Sequence[Row]) -> float:
 
 def _names(header: Sequence[Row], width: int) -> list[str]:
     """Each column's name, from the top down, as "Animals, Lions"."""
-    levels = [[cell.text for cell in row] for row in header]
+    levels = [["" if cell.text in ("-", "–", "—") else cell.text for cell in row] for row in header]
     for upper, lower in zip(levels, levels[1:], strict=False):
         # A file without merged cells has a name over the first of its columns only.
         for at in range(2, width):

@@ -58,10 +58,13 @@ def _with_their_subjects(sentences: Sequence[str]) -> list[str]:
 
 def _is_carried(line: str, block: Block, following: Block | None) -> bool:
     """Whether a line only leads into what follows, which repeats it. Alone, it would seem to support any item."""
-    if following is None or not line.endswith((":", "：")) or len(line) > LONGEST_LEAD_IN:
+    if following is None or len(line) > LONGEST_LEAD_IN:
         return False
+    if block.kind == "prose" and following.kind == "item":
+        return line == following.lead_in
     is_parent = block.kind == following.kind == "item" and following.level > block.level
-    return is_parent or (line[:-1].strip() in following.lead_in and following.lead_in != block.lead_in)
+    is_caption = following.kind == "row" and line[:-1].strip() in following.lead_in
+    return line.endswith((":", "：")) and (is_parent or is_caption)
 
 
 def _needs(line: str, following: str) -> bool:
@@ -71,8 +74,8 @@ def _needs(line: str, following: str) -> bool:
     return line.endswith(":") and denies(line)
 
 
-def _sentences(headings: Sequence[str], body: Sequence[Block]) -> Iterator[tuple[str, int | None]]:
-    """Each reads alone, and comes with its page's number."""
+def _sentences(headings: Sequence[str], has_title: bool, body: Sequence[Block]) -> Iterator[tuple[str, int | None]]:
+    """Each reads alone, and comes with its page's number. With `has_title`, the first heading is the whole file's."""
     parents: list[Block] = []
     for block, following in zip(body, [*body[1:], None], strict=False):
         is_whole = block.kind != "prose" and (block.kind != "item" or len(block.text) <= LONGEST_WHOLE_ITEM)
@@ -82,7 +85,7 @@ def _sentences(headings: Sequence[str], body: Sequence[Block]) -> Iterator[tuple
         if block.kind == "item":
             parents = [parent for parent in parents if parent.level < block.level]
             # The document's own title is needed only where the list stands under nothing else.
-            nearest = headings[1:][-2:] or ([] if block.lead_in else headings)
+            nearest = headings[has_title:][-2:] or ([] if block.lead_in else headings)
             above = [*nearest, block.lead_in, *(parent.text for parent in parents[-3:])]
             texts = [_under(above, text) for text in _with_their_subjects(texts)]
             parents.append(block)
@@ -106,9 +109,11 @@ def document_pages(blocks: list[Block], page_id: str, name: str, file: str) -> I
     lines = count()
     # A sheet's name, or a line in bold, does not say what the whole file is about.
     is_workbook = file.lower().endswith(SPREADSHEETS)
+    levels = [block.level for block in blocks if block.kind == "heading"]
+    has_title = bool(levels) and all(level > levels[0] for level in levels[1:])
     for above, body in _sections(blocks):
         headings = [heading.text[:LONGEST_TITLE] for heading in above]
-        texts = _with_what_they_need(_sentences(headings, body))
+        texts = _with_what_they_need(_sentences(headings, has_title, body))
         # The document's own title and the nearest headings say most.
         named = [name] if is_workbook or not above or above[0].level == BOLD_LINE else []
         title = ", ".join(dict.fromkeys(filter(None, [*named, *headings[:1], *headings[1:][-2:]])))
