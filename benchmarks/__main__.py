@@ -13,6 +13,7 @@ NAMES = (
     "label_errors",
     "false_alarms",
     "domains",
+    "answers",
     "reading",
     "pdf",
     "few_labels",

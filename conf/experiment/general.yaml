@@ -17,7 +17,7 @@ data:
     ragtruth:
       file: ${data_folder:}/grounding/ragtruth.jsonl
       answers: true
-      rows: 2000
+      rows: 1850
       supported_share: 0.62
       held_out_rows: 20
     summedits:
@@ -29,12 +29,12 @@ data:
     factcheck:
       file: ${data_folder:}/grounding/factcheck.jsonl
       columns: &grouped {evidence: evidence, group: group}
-      rows: 700
+      rows: 620
       held_out_rows: 20
     multihop:
       file: ${data_folder:}/grounding/multihop.jsonl
       columns: *grouped
-      rows: 400
+      rows: 320
       held_out_rows: 20
     fm2:
       file: ${data_folder:}/domains/fm2/claims.jsonl

@@ -6,8 +6,8 @@ import sys
 import time
 from contextlib import suppress
 
-# The work after a trim faults its memory in again. Larger models leave larger holes, and take longer over a batch.
-SECONDS_PER_TRIM = 5
+# The work after a trim faults its memory in again, so both must have passed since the last one.
+SECONDS_PER_TRIM, BATCHES_PER_TRIM = 5, 16
 
 
 def trim_heap() -> None:
@@ -20,12 +20,13 @@ class Trimmer:
     """Call it after each batch."""
 
     def __init__(self) -> None:
-        self.last = time.monotonic()
+        self.last, self.batches = time.monotonic(), 0
 
     def __call__(self) -> None:
-        if time.monotonic() - self.last > SECONDS_PER_TRIM:
+        self.batches += 1
+        if self.batches >= BATCHES_PER_TRIM and time.monotonic() - self.last > SECONDS_PER_TRIM:
             trim_heap()
-            self.last = time.monotonic()
+            self.last, self.batches = time.monotonic(), 0
 
 
 def release_trained() -> None:

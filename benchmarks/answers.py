@@ -1,0 +1,112 @@
+"""Whole answers against their sources: python -m benchmarks.answers [fit | score | time]
+
+The sources that `experiment=general` holds out are halved. One half fits the constants of checking/support.py, and the
+other is reported. The sets are subsets, so these figures do not compare with published ones.
+"""
+
+import resource
+import sys
+from functools import partial
+
+import numpy as np
+
+from benchmarks.common import DATA, row, timed
+from benchmarks.domains import general
+from benchmarks.plain_script import NLI
+from benchmarks.sets import NEVER_FITTED
+from claimlab.checking.check import Checker
+from claimlab.checking.logs import check_answers
+from claimlab.checking.scoring import score_answers
+from claimlab.checking.support import support_features
+from claimlab.data.answer_logs import read_answers
+from claimlab.networks.runtime import Runtime
+from claimlab.records import SUPPORTS
+from claimlab.settings import Columns, FileLayout
+from claimlab.storage import digest
+from claimlab.text.sentences import split_sentences
+
+REPORTED = {"ragtruth": 160, "summedits": 130, "qags": 120, "faithbench": 80}
+FITTED = {"ragtruth": 100, "summedits": 80}
+TIMED_ANSWERS, CHUNK_TOKENS = 6, 400
+
+
+def answers_of(name, for_fitting=False):
+    def is_wanted(group):
+        is_held_out = int(digest(group, 0), 16) % 5 == 0
+        return name in NEVER_FITTED or (is_held_out and int(digest(group, "half"), 16) % 2 == for_fitting)
+
+    answers = read_answers(DATA / f"grounding/{name}.jsonl", FileLayout(), Columns(), True, None)
+    some = sorted((one for one in answers if is_wanted(one.group)), key=lambda one: digest(one.id))
+    # Answers to one source stand together, as in a log, so that it is prepared once.
+    return sorted(some[: (FITTED if for_fitting else REPORTED)[name]], key=lambda one: one.group)
+
+
+def checked(answers):
+    return list(check_answers(Checker(general(None)), answers))
+
+
+def fit():
+    from sklearn.linear_model import LogisticRegression
+
+    answers = [one for name in FITTED for one in answers_of(name, for_fitting=True)]
+    supports = [[one["support"] for one in line["sentences"] if one["checked"]] for line in checked(answers)]
+    rows = [(support_features(some), one.label == SUPPORTS) for some, one in zip(supports, answers, strict=True) if some]
+    fitted = LogisticRegression(C=10).fit(*zip(*rows, strict=True))
+    print("INTERCEPT, WEIGHTS =", fitted.intercept_[0].round(2), fitted.coef_[0].round(2))
+
+
+def score():
+    keys, means = ("balanced_accuracy", "balanced_accuracy_of_support", "span_f1"), []
+    row("set", "answers", "sources", "balanced accuracy of label", "of support", "F1 of the marked characters")
+    for name in REPORTED:
+        answers = answers_of(name)
+        scores = score_answers(answers, checked(answers))
+        cells = ("{value:.3f} [{low:.3f}, {high:.3f}]".format(**scores[key]) if scores[key] else "" for key in keys)
+        row(name, scores["rows"], scores["groups"], *cells)
+        means.append([list(scores[key].values()) for key in keys[:2]])
+    # The sets are independent, so their intervals add in quadrature.
+    values, lows, highs = np.transpose(means)
+    reach = np.sqrt(np.square((highs - lows) / 2).sum(axis=1)) / len(REPORTED)
+    cells = (f"{one:.3f} [{one - by:.3f}, {one + by:.3f}]" for one, by in zip(values.mean(axis=1), reach, strict=True))
+    row("mean", "", "", *cells, "")
+
+
+def every_sentence_with_every_chunk():
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(NLI)
+    model = AutoModelForSequenceClassification.from_pretrained(NLI, dtype=torch.float32)
+
+    @torch.inference_mode()
+    def check(answer):
+        ids = tokenizer(" ".join(map(str, answer.sources)), add_special_tokens=False)["input_ids"]
+        chunks = [tokenizer.decode(ids[at : at + CHUNK_TOKENS]) for at in range(0, len(ids), CHUNK_TOKENS)]
+        sentences = split_sentences(answer.text)
+        return [
+            model(**tokenizer([chunk] * len(sentences), sentences, padding=True, return_tensors="pt")).logits
+            for chunk in chunks
+        ]
+
+    return check
+
+
+def time():
+    """Each answer has a source of its own, and nothing is cached."""
+    warm_up, *answers = list({one.group: one for one in answers_of("ragtruth")}.values())[: TIMED_ANSWERS + 1]
+    checker = Checker(general(None, Runtime(accelerator="cpu"), finds_deciding=True))
+
+    def seconds(check):
+        check(warm_up)
+        return sum(timed(partial(check, one))[0] for one in answers) / len(answers)
+
+    ours = seconds(lambda one: checker.check(one.text, one.sources, one.question))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    plain = seconds(every_sentence_with_every_chunk())
+    row("s an answer, transformers", "general", "times as fast", "general's peak GB")
+    row(plain, ours, plain / ours, peak)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("time", "score"):
+        {"fit": fit, "score": score, "time": time}[part]()
