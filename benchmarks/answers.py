@@ -50,7 +50,9 @@ def fit():
 
     answers = [one for name in FITTED for one in answers_of(name, for_fitting=True)]
     supports = [[one["support"] for one in line["sentences"] if one["checked"]] for line in checked(answers)]
-    rows = [(support_features(some), one.label == SUPPORTS) for some, one in zip(supports, answers, strict=True) if some]
+    rows = [
+        (support_features(some), one.label == SUPPORTS) for some, one in zip(supports, answers, strict=True) if some
+    ]
     fitted = LogisticRegression(C=10).fit(*zip(*rows, strict=True))
     print("INTERCEPT, WEIGHTS =", fitted.intercept_[0].round(2), fitted.coef_[0].round(2))
 

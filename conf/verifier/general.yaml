@@ -6,6 +6,5 @@ parts_sources: true
 rules: true
 finds_deciding: true
 multilingual: false
-freeze_layers: 6
 lora_alpha: 32
 dropout: false

@@ -25,7 +25,7 @@ group_by_length: true
 packed: true
 pooling: auto
 prefix: ""
-freeze_layers: 0
+freeze_layers: null  # the lower half with lora, and else none
 head_only: false
 dropout: true
 focal_gamma: 0.0

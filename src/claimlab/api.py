@@ -73,9 +73,9 @@ def _as_setting(value: Any) -> str:
 def train(out: str | Path, *, cache: str | Path | None = None, **settings: Any) -> dict[str, Any]:
     """Train into the folder `out` and return its metrics. `settings` are the config's top-level keys."""
     from claimlab.cache import Cache
+    from claimlab.experiments.starting import recipe_of
     from claimlab.reports.tracker import LoggerSettings
-    from claimlab.settings import Recipe, validated
     from claimlab.training import train_run
 
-    recipe = validated(Recipe, json.loads(json.dumps(settings, default=_as_setting)))
+    recipe = recipe_of(json.loads(json.dumps(settings, default=_as_setting)))
     return train_run(recipe, Path(out), Cache(cache), LoggerSettings()).metrics

@@ -40,11 +40,15 @@ class Task:
     positive: str | None = None
     # For each label, which of VERIFICATION_LABELS it means. Those three need none.
     stances: tuple[str, ...] | None = None
+    # Labels that macro-F1 leaves out, since the rows being scored cannot have them.
+    unscored: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
         stances = tuple(values["stances"]) if values.get("stances") else None
-        return cls(tuple(values["labels"]), values["metric"], values["positive"], stances)
+        return cls(
+            tuple(values["labels"]), values["metric"], values["positive"], stances, tuple(values.get("unscored", ()))
+        )
 
     @property
     def has_stances(self) -> bool:
@@ -66,6 +70,12 @@ class Task:
         own = np.eye(len(self.labels), dtype=bool)[self.encode(claims.labels)]
         denies = np.array([self.stance(label) != SUPPORTS for label in self.labels])
         return own | np.outer((own @ denies) & np.array(claims.coarse or False), denies)
+
+    def scoring(self, claims: "Claims") -> Self:
+        """For rows that all say only "supported or not"."""
+        if not (claims.coarse and all(claims.coarse)):
+            return self
+        return replace(self, unscored=tuple(label for label in self.labels if self.stance(label) == REFUTES))
 
     def answers(self, claims: "Claims", said: Sequence[str]) -> Ints:
         """Answers to labelled claims as they are scored. One that is none of the labels is wrong."""
@@ -130,8 +140,7 @@ class Reading:
 
     # Its own answer. Blank where it abstains, or gives only features.
     label: str = ""
-    places_read: tuple[int, ...] = ()
-    # Those that bear out `label` with no others.
+    # The sentences that bear out `label` with no others.
     places_deciding: tuple[int, ...] = ()
     # Where it reads sentences singly: for each, the probabilities of VERIFICATION_LABELS.
     stances: tuple[tuple[float, ...], ...] = ()
@@ -140,9 +149,9 @@ class Reading:
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
-        places = tuple(values["places_read"]), tuple(values["places_deciding"])
+        places = tuple(values["places_deciding"])
         spans = tuple(Span(**one) for one in values["spans"])
-        return cls(values["label"], *places, tuple(map(tuple, values["stances"])), spans, values["reason"])
+        return cls(values["label"], places, tuple(map(tuple, values["stances"])), spans, values["reason"])
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import CLAIMS, PAGES, metrics, read_csv, trials
+from support import CLAIMS, PAGES, TEST, metrics, read_csv, trials
 
 import claimlab
-from claimlab.settings import Recipe
+from claimlab.cli.trial import DEMO
+from claimlab.experiments.starting import recipe_of
 
 NEI = "NOT ENOUGH INFO"
 
@@ -20,7 +21,7 @@ def search(tiny_models):
 
 @pytest.fixture
 def tune(cli, tiny_models, search):
-    tiny = [f"verifier.model={tiny_models['nli']}", "verifier.freeze_layers=1", "verifier.max_tokens=64", *search]
+    tiny = [f"verifier.model={tiny_models['nli']}", "verifier.max_tokens=64", *search]
     return lambda *arguments: cli("train", "experiment=tune", "logger=none", *tiny, *arguments)
 
 
@@ -38,14 +39,21 @@ def write_pairs(name, rows, spelling=None):
 
 def test_a_sweep_shows_the_untuned_model_and_its_trials_keep_the_search(tune, cli):
     write_pairs("pairs.jsonl", read_csv(CLAIMS))
-    said = tune("-m", "data.train=pairs.jsonl", "optimizer.lr=1e-9,0.03", "trainer.max_epochs=4", "out=sweep").out
+    said = tune(
+        "-m",
+        "data.train=pairs.jsonl",
+        "optimizer.lr=1e-9,0.03",
+        "trainer.max_epochs=4",
+        "verifier.sentences=4",
+        "out=sweep",
+    ).out
     assert said.count("untuned.csv") == 2 and "optimizer.lr=0.03" in said  # Its name, and its file.
     still, learnt = sorted(trials(Path("sweep")), key=lambda run: metrics(run)["score"])
     assert abs(metrics(still)["adaptation"]["difference"]) < 0.05
     assert metrics(learnt)["adaptation"]["difference_interval"][0] > 0
     assert "untuned" in (learnt / "report.html").read_text()
     model = claimlab.load(learnt, archive=PAGES)
-    assert (model.retriever.settings.method, model.retriever.settings.candidates) == ("hybrid", 24)
+    assert (model.retriever.settings.method, model.retriever.settings.int8) == ("hybrid", True)
     asked = ["predict", f"ckpt={learnt}", f"evidence.archive={PAGES}", "text=Paris is in France.", "format=jsonl"]
     assert len(json.loads(cli(*asked).out)["evidence"]) == 5
     assert len(json.loads(cli(*asked, "evidence=bm25", "evidence.top_k=1").out)["evidence"]) == 1
@@ -53,6 +61,7 @@ def test_a_sweep_shows_the_untuned_model_and_its_trials_keep_the_search(tune, cl
         cli(*asked, "evidence.topk=1")
     tune("data.train=pairs.jsonl", f"init={learnt}", "optimizer.lr=1e-9", "out=again")
     assert metrics("again")["score"] == pytest.approx(metrics(learnt)["score"], abs=0.05)
+    assert json.loads(Path("again/run.json").read_text())["settings"]["verifier.sentences"] == 4
     cli("export", f"ckpt={learnt}", "format=huggingface", "output=hub")
     assert json.loads(Path("hub/config.json").read_text())["id2label"]["1"] == "REFUTES"
 
@@ -61,7 +70,7 @@ def test_files_of_two_and_of_three_labels_train_together_and_each_has_a_score(tu
     rows = read_csv(CLAIMS)
     write_pairs("three.jsonl", rows[::2])
     write_pairs("two.jsonl", rows[1::2], {"SUPPORTS": "supported", "REFUTES": "unsupported", NEI: "unsupported"})
-    fast = ["optimizer.lr=0.01", "verifier.train=all", "verifier.freeze_layers=0", "trainer.max_epochs=8"]
+    fast = ["optimizer.lr=0.01", "verifier.train=all", "trainer.max_epochs=8"]
     said = tune("data.train=[three.jsonl,two.jsonl]", "data.weights=[1,2]", *fast, "out=run").out
     result, held_out = metrics("run"), read_csv("run/held_out.csv")
     assert list(result["files"]) == ["three", "two"] and "No row of two is refuted" in said
@@ -72,16 +81,12 @@ def test_files_of_two_and_of_three_labels_train_together_and_each_has_a_score(tu
 
 
 def test_an_archive_with_no_labels_is_enough(tune):
-    Path("docs").mkdir()
-    for number in range(30):
-        text = f"The port of Town{number} opened in {1900 + number}. Its pier is {number + 20} metres long."
-        Path(f"docs/{number}.txt").write_text(text)
-    said = tune("evidence.archive=docs", "generate.pairs=100", "out=run").out
-    assert "The score is on generated pairs" in said
-    assert claimlab.load("run").predict(["The port of Town3 opened in 1903."])[0].basis == "evidence"
+    said = tune(f"evidence.archive={DEMO / 'pages.csv'}", "generate.pairs=60", f"data.test={TEST}", "out=run").out
+    assert "The score is on generated pairs" in said and Path("run/test_predictions.csv").is_file()
+    assert claimlab.load("run").predict(["Velm was founded in 1950."])[0].basis == "evidence"
 
 
-def test_labelled_answers_train_statement_by_statement(tune):
+def test_labelled_answers_train_statement_by_statement_and_beside_pairs(tune, tiny_models):
     rows = [
         {
             "answer": f"{city} is a big city. {city} is not in Peru.",
@@ -91,7 +96,8 @@ def test_labelled_answers_train_statement_by_statement(tune):
         for city in (f"City{number}" for number in range(30))
     ]
     Path("answers.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    tune("data.train=answers.jsonl", "out=run")
+    tune("data.train=answers.jsonl", f"verifier.model={tiny_models['encoder']}", "verifier.pooling=mean", "out=run")
+    assert metrics("run")["unscored"] == ["REFUTES"] and "absent_labels" not in metrics("run")
     held_out = read_csv("run/held_out.csv")
     assert {(row["truth"], "Peru" in row["text"]) for row in held_out} == {("SUPPORTS", False), (NEI, True)}
     assert (
@@ -99,6 +105,11 @@ def test_labelled_answers_train_statement_by_statement(tune):
         .scorers["verifier"][next(iter(metrics("run")["fits"])).split("/")[1]]
         .network.spec.marks_words
     )
+    write_pairs("pairs.jsonl", read_csv(CLAIMS)[:60])
+    for name, files in (("a", "[answers.jsonl,pairs.jsonl]"), ("b", "[pairs.jsonl,answers.jsonl]")):
+        tune(f"data.train={files}", "verifier.train=none", "verifier.same_topic=null", f"out={name}")
+        assert {row["basis"] for row in read_csv(f"{name}/held_out.csv")} == {"evidence"}
+        assert set(metrics(name)["files"]) == {"answers", "pairs"}
 
 
 def test_any_checker_stands_behind_the_search(cli, tiny_models, search):
@@ -119,15 +130,33 @@ def test_a_reader_says_when_it_cannot_keep_a_head(cli, tiny_arguments, tiny_mode
     assert "is replaced, since its labels" in cli(*common, f"reader.model={tiny_models['unnamed']}", "out=b").err
 
 
-def test_every_override_reaches_a_built_in_model(cli):
+def test_every_override_reaches_a_built_in_model(cli, tiny_models, search):
     """Also one that equals the default of another recipe."""
-    assert Recipe(adapt={"base": "general"}, encoder={"model": None}).evidence.candidates == 24
-    assert (
-        Recipe(adapt={"base": "general"}, encoder={"model": None}, evidence={"candidates": 8}).evidence.candidates == 8
-    )
-    shown = cli("train", "experiment=adapt", "adapt.base=general-fast", "evidence.top_k=2", "--cfg", "job").out
-    assert "candidates: 8" in shown and "top_k: 2" in shown and "method: hybrid" in shown
+    adapt = {"adapt": {"base": "general"}, "encoder": {"model": None}}
+    assert recipe_of(adapt).evidence.candidates > recipe_of(adapt | {"evidence": {"candidates": 8}}).evidence.candidates
+    tuned = recipe_of({"init": "general-fast"})
+    assert (tuned.init, tuned.verifier.train, tuned.verifier.sentences, tuned.encoder.model) == (None, "lora", 3, None)
     assert "train: lora" in cli("train", "init=general", "--cfg", "job").out
+    assert "method: hybrid" in cli("train", "reader=general", "--cfg", "job").out
+    write_pairs("pairs.jsonl", read_csv(CLAIMS)[:8])
+    tiny = [f"verifier.model={tiny_models['nli']}", *search, "verifier.characters=900", "logger=none"]
+    cli("train", "-m", "experiment=adapt", "adapt.base=general,general-fast", "data.train=pairs.jsonl", *tiny, "out=s")
+    used = {
+        tuple(state["settings"][key] for key in ("adapt.base", "verifier.sentences", "verifier.characters"))
+        for state in trials("s").values()
+    }
+    assert used == {("general", 5, 900), ("general-fast", 3, 900)}
+
+
+def test_not_supported_is_scored_as_that_by_evaluate_too(cli, tiny_models, search):
+    write_pairs("two.jsonl", read_csv(CLAIMS)[:40], {"REFUTES": "unsupported", NEI: "unsupported"})
+    asked = ["input=two.jsonl", "data.columns.evidence=evidence", f"ckpt={tiny_models['nli']}", *search]
+    mapping = ["task.label_map.neutral=REFUTES", "task.label_map.contradiction=NEI"]
+    for name, more in (("a.json", []), ("b.json", mapping)):
+        cli("evaluate", *asked, *more, f"output={name}")
+    first, swapped = (json.loads(Path(name).read_text()) for name in ("a.json", "b.json"))
+    assert first["confusion"] == swapped["confusion"] and first["unscored"] == ["REFUTES"]
+    assert first["score"] == pytest.approx((first["f1"]["SUPPORTS"] + first["f1"][NEI]) / 2)
 
 
 def test_the_later_of_two_downloads_of_corrections_wins(tune):

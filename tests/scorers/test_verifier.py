@@ -55,7 +55,7 @@ def fitted(scorer, claims, folder):
 
 @pytest.mark.parametrize("train", ["none", "head", "lora", "all"])
 def test_each_way_of_training_keeps_the_contract_and_runs_in_int8(train, tiny_models, tmp_path):
-    scorer = verifier(tiny_models["nli"], train=train, finds_deciding=True, freeze_layers=int(train == "lora"))
+    scorer = verifier(tiny_models["nli"], train=train, finds_deciding=True)
     claimlab.check_scorer(scorer, claims=pairs().take(range(16)), task=TASK)
     assert fitted(scorer, pairs(), tmp_path).network.spec.int8
 
@@ -111,10 +111,15 @@ def test_a_row_of_no_weight_teaches_nothing(tiny_models, tmp_path):
     assert scorer.score(claims).probabilities[:, 2].max() < 0.1
 
 
-def test_a_checker_with_two_labels_keeps_its_head(tiny_models, tmp_path):
-    published = fitted(verifier(tiny_models["checker"]), pairs(), tmp_path).score(pairs()).probabilities
-    assert published[:, 1].max() < 1e-6 < published[:, 0].std()
-    barely = fitted(verifier(tiny_models["checker"], lr=1e-9, train="head"), pairs(), tmp_path)
+@pytest.mark.parametrize(("other", "never"), [("NEI", 1), ("REFUTES", 2)])
+def test_a_checker_with_two_labels_keeps_its_head(other, never, tiny_models, tmp_path):
+    def checker(**settings):
+        scorer = verifier(tiny_models["checker"], **settings)
+        return fitted(replace(scorer, label_map={"not_entailment": other}), pairs(), tmp_path)
+
+    published = checker().score(pairs()).probabilities
+    assert published[:, never].max() < 1e-6 < published[:, 0].std()
+    barely = checker(lr=1e-9, train="head")
     assert barely.score(pairs()).probabilities == pytest.approx(published, abs=0.03)
 
 

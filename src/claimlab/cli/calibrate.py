@@ -7,6 +7,7 @@ from claimlab.cache import Cache
 from claimlab.cli.options import CKPT, FileOptions, ModelOptions, UserPath, parse
 from claimlab.data.claims import read_claims
 from claimlab.data.labels import labelled_rows, with_everyday_words
+from claimlab.data.training_files import as_scored
 from claimlab.experiments.calibration import CALIBRATION, calibrate, refuse_unfair_rows, save_calibrated
 from claimlab.experiments.run_folder import MODEL, REPORT
 from claimlab.experiments.seen_rows import learnt_from
@@ -47,7 +48,7 @@ def main(arguments: list[str]) -> None:
     if model.columns.group and not file.claims.groups:
         log.warning("The model was trained with groups, and these rows have none. Name any with data.columns.group=.")
     refuse_unfair_rows(file, learnt or set(), Cache(options.cache))
-    result = calibrate(model, file.claims, options.max_error)
+    result = calibrate(model, as_scored(file, model.task), options.max_error)
     with atomic(out) as scratch:
         save_calibrated(model, result.trust, options.ckpt, learnt, scratch / MODEL)
         write_json(scratch / CALIBRATION, asdict(result))

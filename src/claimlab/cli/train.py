@@ -51,16 +51,14 @@ def _config_folder(arguments: list[str]) -> tuple[Path | None, list[str]]:
     return known.config_dir and known.config_dir.expanduser().absolute(), rest
 
 
-def _with_built_in_models(arguments: list[str]) -> list[str]:
-    """A built-in model is a choice in two groups. Naming it in `init` or `adapt.base` makes both."""
-    given = dict(word.partition("=")[::2] for word in arguments)
-    name, groups = given.get("adapt.base"), list[str]()
-    if given.get("init") in VERIFIERS and not Path(given["init"]).exists():
-        name, arguments = given["init"], [word for word in arguments if not word.startswith("init=")]
-        groups += [] if "experiment" in given else ["experiment=tune"]
-    if name not in VERIFIERS:
-        return arguments
-    groups += [f"{group}={name}" for group in ("evidence", "verifier") if group not in given]
+def _with_implied_groups(arguments: list[str]) -> list[str]:
+    """To start from a built-in model is to tune it, and to read with one is to search as it does."""
+    given, groups = dict(word.lstrip("+").partition("=")[::2] for word in arguments), []
+    starts = given.get("init", "").split(",")
+    if "experiment" not in given and all(name in VERIFIERS and not Path(name).exists() for name in starts):
+        groups.append("experiment=tune")
+    if "evidence" not in given and given.get("reader") in VERIFIERS:
+        groups.append(f"evidence={given['reader']}")
     # Hydra takes its overrides as one run of words, which no flag may interrupt.
     first = next((at for at, word in enumerate(arguments) if "=" in word and not word.startswith("-")), 0)
     return [*arguments[:first], *groups, *arguments[first:]]
@@ -68,7 +66,7 @@ def _with_built_in_models(arguments: list[str]) -> list[str]:
 
 def main(arguments: list[str]) -> None:
     own_folder, arguments = _config_folder(arguments)
-    arguments = _with_built_in_models(arguments)
+    arguments = _with_implied_groups(arguments)
     flagged = bool({"-m", "--multirun"} & set(arguments))
     sweeping = flagged or any(word.startswith(("sweeps=", "hydra.mode=MULTIRUN")) for word in arguments)
     sweeping &= not any(word.partition("=")[0] in _SHOWS_ONLY for word in arguments)

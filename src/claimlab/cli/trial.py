@@ -17,6 +17,7 @@ from claimlab.cli.streams import log_to_stderr
 from claimlab.cli.sweeping import visit
 from claimlab.experiments.fingerprint import run_name
 from claimlab.experiments.run_folder import REPORT, Run
+from claimlab.experiments.starting import composed_recipe
 from claimlab.model.built_in import WORTHY_EXAMPLES
 from claimlab.networks.memory import release_trained
 from claimlab.progress import log
@@ -47,6 +48,10 @@ def with_demo(values: dict[str, Any]) -> dict[str, Any]:
     )
 
 
+def _recipe(values: dict[str, Any]) -> Recipe:
+    return composed_recipe(values, {word.lstrip("+").partition("=")[0] for word in HydraConfig.get().overrides.task})
+
+
 def run_trial(config: DictConfig) -> float:
     log_to_stderr()
     find_own_modules()
@@ -55,7 +60,7 @@ def run_trial(config: DictConfig) -> float:
     logger = validated(LoggerSettings, values.pop("logger"), "logger")
     if HydraConfig.get().mode == RunMode.MULTIRUN:
         return _sweep_trial(with_demo(values), Path(out), cache, logger)
-    recipe = validated(Recipe, with_demo(values))
+    recipe = _recipe(with_demo(values))
     run = train_run(recipe, Path(out or f"runs/{run_name(recipe)}"), cache, logger)
     print_tables(result_tables(run.metrics, "Held out"))
     print(f"\nReport: {run.folder / REPORT}\nPredict with:\n  {_predict_command(run, recipe)}")
@@ -95,7 +100,7 @@ def _sweep_trial(values: dict[str, Any], sweep: Path, cache: Cache, logger: Logg
     number = HydraConfig.get().job.num + 1
     try:
         try:
-            recipe = validated(Recipe, values)
+            recipe = _recipe(values)
             name = run_name(recipe)
         except ClaimlabError as error:
             Run(visit(sweep, digest(values)[:10])).record("failed", settings=flattened(values), error=str(error))

@@ -70,7 +70,8 @@ def read_dataset(recipe: Recipe, read: Callable[[TrainingFile], ClaimFile] = rea
         notes.append(
             f"{picked} rows were picked for labelling. If they are the hard ones, other claims will score higher."
         )
-    parts = [_as_part(*one, data, count > 1) for one in zip(files, sources, coarse, strict=True)]
+    is_named = count > 1 or bool(data.sets or recipe.generate.pairs or (recipe.verifier.model and data.validation))
+    parts = [_as_part(*one, data, is_named) for one in zip(files, sources, coarse, strict=True)]
     claims, warnings = joined(parts), []
     if data.validation:
         first = len(claims) - len(parts[-1])
@@ -89,7 +90,8 @@ def read_dataset(recipe: Recipe, read: Callable[[TrainingFile], ClaimFile] = rea
 def _labelled(recipe: Recipe, files: list[ClaimFile], training: int) -> tuple[Task, list[ClaimFile]]:
     """The task that the first `training` files set, and all the files in its spelling."""
     label_map = recipe.task.label_map
-    if recipe.verifier.model and (recipe.has_evidence or not recipe.adapt.base):
+    has_evidence = recipe.has_evidence or any(file.claims.evidence for file in files)
+    if recipe.verifier.model and (has_evidence or not recipe.adapt.base):
         task = task_with_every_stance(recipe.task, files[:training])
         label_map = with_everyday_words(label_map, (label for file in files for label in file.claims.labels or ()))
     else:
@@ -107,7 +109,7 @@ def _as_part(file: ClaimFile, source: TrainingFile, is_coarse: bool, data: DataS
         )
     return replace(
         claims,
-        parts=[source.name] * rows if is_named or data.sets else None,
+        parts=[source.name] * rows if is_named else None,
         weights=[source.own.weight] * rows if source.own.weight != 1 else None,
         coarse=[True] * rows if is_coarse else None,
     )

@@ -78,6 +78,11 @@ def output_stances(names: Sequence[str], label_map: Mapping[str, str] | None = N
     return list(map(str, stances)) if is_checker else None
 
 
+def how_to_map(names: Sequence[str]) -> str:
+    example = f"task.label_map.{names[-1]}=SUPPORTS task.label_map.{names[0]}=NEI"
+    return f"To use its head, say what each means, as in {example}. The stances are SUPPORTS, REFUTES and NEI."
+
+
 def _meaning(label: str) -> str:
     return stance_of(label) or label_key(label)
 

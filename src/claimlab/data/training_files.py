@@ -6,7 +6,7 @@ from pathlib import Path
 
 from claimlab.data.claims import ClaimFile, text_key
 from claimlab.progress import log
-from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Task
+from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Claims, Task
 from claimlab.settings import DataSettings, TrainingSet
 
 # So many rows with no REFUTES among them show that the file says only "supported or not".
@@ -39,6 +39,11 @@ def says_only_supported_or_not(file: ClaimFile, task: Task) -> bool:
     has_both = {REFUTES, NOT_ENOUGH_INFO} <= set(map(task.stance, task.labels))
     is_evident = len(file.claims) >= ROWS_TO_RULE_OUT or file.says_unsupported
     return has_both and is_evident and NOT_ENOUGH_INFO in stances and stances <= {SUPPORTS, NOT_ENOUGH_INFO}
+
+
+def as_scored(file: ClaimFile, task: Task) -> Claims:
+    """A labelled file's claims, marked if they say only "supported or not"."""
+    return replace(file.claims, coarse=[True] * len(file.claims) if says_only_supported_or_not(file, task) else None)
 
 
 def without_superseded(files: Sequence[ClaimFile]) -> list[ClaimFile]:

@@ -21,7 +21,8 @@ def metric_from_counts(task: Task, right: Floats | Ints, true_plus_predicted: Fl
     if task.metric == "accuracy":
         return f1_by_label(right.sum(axis=-1), true_plus_predicted.sum(axis=-1))
     f1 = f1_by_label(right, true_plus_predicted)
-    return f1[..., task.positive_index] if task.metric == "f1" else f1.mean(axis=-1)
+    counted = [label not in task.unscored for label in task.labels]
+    return f1[..., task.positive_index] if task.metric == "f1" else f1[..., counted].mean(axis=-1)
 
 
 def label_counts(task: Task, truth: Ints, predicted: Ints) -> tuple[Ints, Ints]:

@@ -13,7 +13,8 @@ from claimlab.records import VERIFICATION_LABELS, Ints, Mask, Scores
 def absent_labels(rows: Labelled) -> list[str]:
     """The labels that count in the metric and that no row has."""
     counted = {"macro_f1": rows.task.labels, "f1": (rows.task.positive,), "accuracy": ()}[rows.task.metric]
-    return [label for index, label in enumerate(rows.task.labels) if label in counted and index not in rows.truth]
+    absent = [label for index, label in enumerate(rows.task.labels) if label in counted and index not in rows.truth]
+    return [label for label in absent if label not in rows.task.unscored]
 
 
 def system_summary(rows: Labelled, predicted: Ints) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def system_summary(rows: Labelled, predicted: Ints) -> dict[str, Any]:
     }
     if absent := absent_labels(rows):
         summary["absent_labels"] = absent
-    is_contest = task.labels == VERIFICATION_LABELS and task.metric == "macro_f1"
+    is_contest = task.labels == VERIFICATION_LABELS and task.metric == "macro_f1" and not task.unscored
     return summary | {"points": contest_points(score.value)} if is_contest else summary
 
 
@@ -43,6 +44,7 @@ def summarise(rows: Labelled, predicted: Ints, parts: Mapping[str, Scores]) -> d
         "labels": list(task.labels),
         "positive": task.positive,
         "stances": task.stances,
+        **({"unscored": task.unscored} if task.unscored else {}),
         "confusion": confusion(truth, predicted, len(task.labels)).tolist(),
         "scorers": {
             name: system_summary(rows.take(part.scored), part.predicted[part.scored]) for name, part in usable.items()

@@ -39,8 +39,7 @@ class Adaptation:
     def __init__(self, recipe: Recipe, cache: Cache) -> None:
         self.started, runtime = time.perf_counter(), Runtime.for_training(recipe, cache)
         self.recipe, self.fit = recipe, FewLabels(recipe.data.n_folds, recipe.adapt.repeats)
-        local = with_local_files(recipe, cache)
-        self.data, self.columns = read_rows(local), local.data.columns
+        self.data, self.columns = read_rows(with_local_files(recipe, cache))
         self.task, self.claims = self.data.task, self.data.claims
         if len(self.claims) > MOST_ROWS:
             raise ClaimlabError(f"experiment=adapt takes up to {MOST_ROWS:,} rows. With more, use experiment=tune.")

@@ -62,7 +62,7 @@ def calibrate(model: Model, labelled: Claims, max_error: float) -> Calibration:
     claims = independent_rows(labelled)
     verdicts, labels = model.decide(model.consider(claims)), sorted(set(claims.labels or ()))
     certainties = np.array([certainty(one, labels) for one in verdicts])
-    wrong = np.array([one.label for one in verdicts]) != np.array(claims.labels)
+    wrong = model.task.answers(claims, [one.label for one in verdicts]) != model.task.encode(claims.labels)
     trust = Trust(max_error, safe_threshold(certainties, wrong, max_error), labels)
     trusted = np.array([trust.covers(one) for one in verdicts])
     needed = None if trusted.any() else rows_needed(certainties, wrong, max_error)

@@ -7,6 +7,7 @@ from typing import Any
 from claimlab.data.claims import read_claims
 from claimlab.data.gold import read_gold
 from claimlab.data.labels import labelled_rows
+from claimlab.data.training_files import as_scored
 from claimlab.evaluation.retrieval import fever_figures, scifact_results
 from claimlab.experiments.results import verdict_results
 from claimlab.experiments.run_folder import Run
@@ -26,7 +27,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Gold evidence, from `gold_file` or the file's own addresses, adds evidence recall and the FEVER score."""
     file = labelled_rows(read_claims(path, data, labelled=True), model.task, label_map)
-    claims, gold = file.claims, read_gold(gold_file) if gold_file else read_gold(path, data)
+    claims, gold = as_scored(file, model.task), read_gold(gold_file) if gold_file else read_gold(path, data)
     if gold_file and gold.keys().isdisjoint(claims.ids):
         raise ClaimlabError(f"{gold_file} has gold evidence for none of the ids in {path}.")
     case = model.consider(claims)

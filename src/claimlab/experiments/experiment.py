@@ -47,8 +47,7 @@ class Experiment:
     def __init__(self, recipe: Recipe, cache: Cache) -> None:
         self.started = time.perf_counter()
         self.recipe, self.runtime = recipe, Runtime.for_training(recipe, cache)
-        local = with_local_files(recipe, cache)
-        self.data, columns = read_rows(local), local.data.columns
+        self.data, columns = read_rows(with_local_files(recipe, cache))
         self.task, self.held_rows = self.data.task, np.concatenate(list(self.data.held_out.values()))
         self._check_task()
         self.scorers = scorers_of(recipe, self.runtime)

@@ -83,7 +83,13 @@ def fingerprint(recipe: Recipe) -> dict[str, Any]:
 def completed(stored: dict[str, Any], present: dict[str, Any]) -> dict[str, Any]:
     """A stored fingerprint with the keys that came after it. Format 1 always pooled by the mean."""
     pooling = {key: value for key, value in present.items() if key.endswith(".pooling") and value == "mean"}
-    return fingerprint(Recipe()) | ({} if "encoder.pooling" in stored else pooling) | stored
+    defaults = fingerprint(Recipe())
+    whole = defaults | ({} if "encoder.pooling" in stored else pooling) | stored
+    if stored.get("adapt.base") and "verifier.model" not in stored:
+        # Format 2 left the built-in model's own settings out of the recipe.
+        own = [key for key in present if key.startswith(("verifier.", "evidence.")) and key not in FILE_KEYS]
+        whole |= {key: present[key] for key in own if whole.get(key) == defaults.get(key)}
+    return whole
 
 
 def run_name(recipe: Recipe) -> str:

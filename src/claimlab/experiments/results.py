@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,20 +31,21 @@ def _as_scored(task: Task, claims: Claims, scores: Scores) -> Scores:
 
 def by_file(task: Task, claims: Claims, predicted: Ints) -> dict[str, Any]:
     """Each training file's own score. Its macro-F1 is over the labels that it has."""
-    rows, files = Labelled(task, task.encode(claims.labels), units(claims)), {}
+    truth, unit, files = task.encode(claims.labels), units(claims), {}
     for name in dict.fromkeys(claims.parts or ()):
-        own = rows.take(inside := np.array(claims.parts) == name)
-        score = score_with_interval(own, predicted[inside])
-        scale = len(task.labels) / len(set(own.truth.tolist())) if task.metric == "macro_f1" else 1
-        value, low, high = (min(scale * one, 1) for one in astuple(score))
-        files[name] = {"score": value, "interval": [low, high], "rows": len(own.truth)}
+        inside = np.array(claims.parts) == name
+        absent = tuple(label for index, label in enumerate(task.labels) if index not in truth[inside])
+        score = score_with_interval(
+            Labelled(replace(task, unscored=absent), truth, unit).take(inside), predicted[inside]
+        )
+        files[name] = {"score": score.value, "interval": [score.low, score.high], "rows": int(inside.sum())}
     return files
 
 
 def verdict_results(
     decision: Decision, case: ScoredClaims, verdicts: Sequence[Verdict], wording: Scores
 ) -> dict[str, Any]:
-    task, claims = decision.task, case.claims
+    task, claims = decision.task.scoring(case.claims), case.claims
     rows = Labelled(task, task.encode(claims.labels), units(claims))
     predicted = task.answers(claims, [one.label for one in verdicts])
     is_blended = sum(not step.reads_evidence for step in decision.steps) > 1

@@ -35,7 +35,7 @@ def labels_to_settle(difference: float, low: float, high: float, rows: int) -> i
 
 
 def what_was_gained(result: CrossFitted, before: Ints, against: str, fitted: str) -> dict[str, Any]:
-    task, claims = result.decision.task, result.case.claims
+    task, claims = result.decision.task.scoring(result.case.claims), result.case.claims
     rows, after = Labelled(task, task.encode(claims.labels), units(claims)), [one.label for one in result.verdicts]
     change = gain(rows, task.answers(claims, after), before, np.ones(len(claims), bool))
     low, high = change["difference_interval"]
@@ -47,7 +47,7 @@ def with_starting_model(
     metrics: dict[str, Any], result: CrossFitted, verdicts: list[Verdict], name: str, fitted: str, folder: Path
 ) -> dict[str, Any]:
     """The metrics with that model beside the run's. Its `verdicts` are left in the folder, for the leaderboard."""
-    task, claims = result.decision.task, result.case.claims
+    task, claims = result.decision.task.scoring(result.case.claims), result.case.claims
     with atomic_text(folder / UNTUNED) as file:
         write_verdicts(file, verdicts, "csv", task)
     before = task.answers(claims, [one.label for one in verdicts])
@@ -71,5 +71,6 @@ def beside_the_untuned(
     model, claims = Model.assemble(task, {"verifier": verifier}), result.case.claims
     verdicts = model.decide(replace(result.case, scores={"verifier": verifier.score(claims)}))
     fitted = "the head" if settings.head_only else "LoRA adapters" if settings.lora_rank else "all weights"
+    fitted += f" above layer {settings.freeze_layers}" if settings.freeze_layers and not settings.head_only else ""
     name = f"untuned {Path(init or str(settings.model)).name.partition('@')[0]}"
     return with_starting_model(metrics, result, verdicts, name, fitted, folder)

@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from claimlab.data.claims import text_mark
 from claimlab.experiments.seen_rows import TRAINED_ON
 from claimlab.model.loading import Changes, current_manifest, load_members
 from claimlab.model.manifest import find_model
+from claimlab.networks.runtime import Runtime
 from claimlab.progress import log
 from claimlab.records import ClaimlabError, Claims, Task
 from claimlab.scorers.finetuned import FineTuned, Start
 from claimlab.scorers.protocol import Scorer
 from claimlab.scorers.verifier import Verifier
+from claimlab.settings import EvidenceSettings
 from claimlab.storage import read_json
 
 
@@ -23,6 +26,18 @@ class EarlierModel:
         self.folder = find_model(Path(path).expanduser())
         self.manifest = current_manifest(self.folder)
         self.trained_on = set(read_json(self.folder / TRAINED_ON)) if TRAINED_ON in self.manifest["files"] else None
+
+    def _member(self, name: str, runtime: Runtime) -> Scorer:
+        return next(iter(load_members(self.folder, self.manifest, name, runtime, Changes()).values()))
+
+    def settings(self) -> dict[str, Any]:
+        """Its search, and how its verifier reads."""
+        for name in {"verifier", "adapted"} & self.manifest["scorers"].keys():
+            if isinstance(verifier := self._member(name, Runtime()), Verifier):
+                search = EvidenceSettings(**self.manifest["retrieval"]["settings"])
+                reading = verifier.reading.model_dump() | {"temperature": verifier.calibration.temperature}
+                return {"evidence": search.model_dump(exclude={"archive", "encoding"}), "verifier": reading}
+        return {}
 
     def continued(self, scorers: Mapping[str, Scorer]) -> dict[str, Scorer]:
         """Each fine-tuned scorer starts from the earlier one of its name."""
@@ -42,10 +57,14 @@ class EarlierModel:
         return {**scorers, **started}
 
     def _started(self, scorer: FineTuned, name: str) -> FineTuned:
-        earlier = next(iter(load_members(self.folder, self.manifest, name, scorer.runtime, Changes()).values()))
+        earlier = self._member(name, scorer.runtime)
         assert isinstance(earlier, FineTuned)
         if not isinstance(earlier, Verifier):
             return replace(scorer, start=Start(earlier.network.folder, Task.from_json(self.manifest["task"])))
+        if isinstance(scorer, Verifier):
+            scorer = replace(
+                scorer, calibration=replace(earlier.calibration, temperature=scorer.calibration.temperature)
+            )
         if earlier.start:
             return replace(scorer, start=earlier.start)
         return replace(scorer, start=None, encoder=scorer.encoder.model_copy(update={"model": earlier.encoder.model}))

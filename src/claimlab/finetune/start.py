@@ -8,12 +8,12 @@ import torch
 from tokenizers import Tokenizer, normalizers
 from torch import nn
 
-from claimlab.data.labels import match_label, output_stances, stance_of
+from claimlab.data.labels import how_to_map, match_label, output_stances, stance_of
 from claimlab.networks.adapter import load_weights
 from claimlab.networks.pretrained import classifier_outputs
 from claimlab.networks.text_model import TextModel, last_layer, pretrained_parts
 from claimlab.progress import log
-from claimlab.records import REFUTES, SUPPORTS, Task
+from claimlab.records import SUPPORTS, Task
 from claimlab.settings import EncoderSettings
 
 # A checker with two outputs starts this far from ever answering with a third label, in logits.
@@ -33,14 +33,14 @@ def matching_outputs(task: Task, names: Sequence[str], stances: Sequence[str | N
     return None
 
 
-def _keep_outputs(layer: nn.Linear, rows: list[int] | None, task: Task) -> None:
+def _keep_outputs(layer: nn.Linear, rows: list[int] | None, task: Task, stances: Sequence[str | None]) -> None:
     """With no `rows` to keep, the layer starts afresh."""
     fresh = nn.Linear(layer.in_features, len(task.labels), layer.bias is not None)
     for name, _ in fresh.named_parameters():
         setattr(layer, name, nn.Parameter(getattr(layer, name).detach()[rows]) if rows else getattr(fresh, name))
     layer.out_features = len(task.labels)
     if rows and len(set(rows)) < len(rows) and layer.bias is not None:
-        layer.bias.data += UNTAUGHT * torch.tensor([task.stance(label) == REFUTES for label in task.labels])
+        layer.bias.data += UNTAUGHT * torch.tensor([task.stance(label) not in stances for label in task.labels])
 
 
 def _with_new_head(transformer: Any, task: Task, settings: EncoderSettings) -> TextModel:
@@ -63,10 +63,11 @@ def from_published(
     name: str, task: Task, settings: EncoderSettings, label_map: Mapping[str, str] | None = None
 ) -> tuple[TextModel, Tokenizer]:
     names = classifier_outputs(name)
-    rows = matching_outputs(task, names, output_stances(names, label_map) or list(map(stance_of, names)))
+    stances: Sequence[str | None] = output_stances(names, label_map) or list(map(stance_of, names))
+    rows = matching_outputs(task, names, stances)
     if settings.pooling == "model" or (settings.pooling == "auto" and rows):
         transformer, tokenizer = pretrained_parts(name, "cross", 0 if rows else len(task.labels))
-        _keep_outputs(last_layer(transformer), rows, task)
+        _keep_outputs(last_layer(transformer), rows, task, stances)
         model = TextModel(transformer, "cross", packed=settings.packed)
         model.name_outputs(task.labels)
     else:
@@ -75,8 +76,8 @@ def from_published(
     if rows and model.kind == "cross":
         log.info("Keeping the trained head of %s.", name)
     elif names and not rows:
-        said = "The trained head of %s is replaced, since its labels (%s) are not the task's. To keep it, map them: %s"
-        log.warning(said, name, ", ".join(names), f"task.label_map.{names[0]}={task.labels[0]}, and so on.")
+        said = "The trained head of %s is replaced, since its labels (%s) are not the task's. %s"
+        log.warning(said, name, ", ".join(names), how_to_map(names) if task.has_stances else "")
     elif names:
         log.info("The trained head of %s is replaced, as pooling=%s asks.", name, settings.pooling)
     return model, _prefixed(tokenizer, settings.prefix)
@@ -85,10 +86,10 @@ def from_published(
 def from_earlier(folder: Path, earlier: Task, task: Task, settings: EncoderSettings) -> tuple[TextModel, Tokenizer]:
     """Its pooling and its prefix come with it."""
     model, tokenizer = load_weights(folder, settings.packed)
-    rows = matching_outputs(task, earlier.labels, [earlier.stance(label) for label in earlier.labels])
+    rows = matching_outputs(task, earlier.labels, stances := list(map(earlier.stance, earlier.labels)))
     if not rows:
         log.warning("The earlier model has the labels %s, so its head starts afresh.", ", ".join(earlier.labels))
-    _keep_outputs(last_layer(model.transformer) if model.kind == "cross" else model.head, rows, task)
+    _keep_outputs(last_layer(model.transformer) if model.kind == "cross" else model.head, rows, task, stances)
     if model.kind == "cross":
         model.name_outputs(task.labels)
     if model.pooling == "last":

@@ -79,7 +79,9 @@ def _other_search(saved: Retriever, changes: Changes, runtime: Runtime) -> Retri
         return replace(saved, settings=settings)
     if saved.index and not changes.archive:
         raise ClaimlabError("Another kind of search needs an index of its own. Give evidence.archive= too.")
-    return retriever_class(settings.method).build(settings.model_copy(update={"archive": changes.archive}), runtime)
+    where: dict[str, Any] = {"archive": changes.archive, "encoding": changes.encoding}
+    where |= {} if changes.embed is None else {"embed": changes.embed}
+    return retriever_class(settings.method).build(settings.model_copy(update=where), runtime)
 
 
 def _from_folder(folder: Path, runtime: Runtime, changes: Changes) -> Model:

@@ -18,7 +18,7 @@ def find_model(path: Path) -> Path:
     if not path.exists():
         raise ClaimlabError(
             f"{path} is not there. Give ckpt= a run's folder, as printed at the end of training, "
-            "or, to predict with no training, general."
+            "or, to predict with no training, general or a hub model's name as OWNER/NAME."
         )
     raise ClaimlabError(
         f"{path} holds no saved model: it has no {MANIFEST}. If it is a sweep, name one of its trials; "

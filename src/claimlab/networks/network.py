@@ -117,6 +117,7 @@ class Network:
         """All that a classifier says of each input."""
         outputs = []
         for row in self._rows(inputs, max_tokens, description):
+            # Formats 1 and 2 named no outputs of a linear head, and had no marks.
             count = len(self.spec.outputs) or len(row) - self._vector_size
             outputs.append(Output(row[:count], *np.split(row[count:], [self._vector_size])))
         return outputs

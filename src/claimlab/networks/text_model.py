@@ -133,6 +133,8 @@ class TextModel(nn.Module):
     def spec(self, origin: str, int8: bool = False) -> NetworkSpec:
         config = self.transformer.config
         names = config.id2label if self.kind == "cross" else {}
+        if self.kind == "classify":
+            names = {index: str(index) for index in range(self.head.out_features)}
         outputs, longest = [names[index] for index in sorted(names)], longest_input(config.to_dict())
         return NetworkSpec(self.kind, origin, self.pad_id, longest, outputs, self.pooling, int8, bool(self.marker))
 

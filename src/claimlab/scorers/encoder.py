@@ -11,7 +11,16 @@ from claimlab.records import Claims, Scores, Task, softmax
 from claimlab.scorers.finetuned import FineTuned
 from claimlab.scorers.protocol import FitContext
 from claimlab.scorers.verifier import Verifier
-from claimlab.settings import EncoderSettings, ReaderSettings, ReadingSettings, Recipe, merged, validated
+from claimlab.settings import (
+    EncoderSettings,
+    ReaderSettings,
+    ReadingSettings,
+    Recipe,
+    VerifierSettings,
+    merged,
+    validated,
+)
+from claimlab.settings.built_in import VERIFIERS, choice
 from claimlab.settings.finetuning import FurtherEncoderSettings
 from claimlab.storage import link_folder, read_json, remove, write_json
 
@@ -29,6 +38,9 @@ def fine_tuned(key: str, settings: EncoderSettings, recipe: Recipe, runtime: Run
     if not settings.sentences:
         return EncoderScorer.of_recipe(key, encoder, recipe, runtime)
     reading = ReadingSettings.of_reader(settings.sentences, settings.max_tokens)
+    if settings.model in VERIFIERS:  # It was trained on passages that are built its own way.
+        own = VerifierSettings(**choice("verifier", settings.model)).reading
+        reading = own.model_copy(update=settings.model_dump(include={"sentences", "max_tokens"}))
     return Verifier.of_recipe(key, encoder, recipe, runtime, reading=reading, int8=settings.int8)
 
 

@@ -80,8 +80,7 @@ class Judge:
         labels = [self.task.labels[index] for index in probabilities.argmax(axis=1)]
         rows = zip(answers, labels, self._deciding(answers, labels), probabilities, strict=True)
         read = (
-            Reading(label, one.question.places, deciding, spans=self._spans(one, label, shares))
-            for one, label, deciding, shares in rows
+            Reading(label, deciding, spans=self._spans(one, label, shares)) for one, label, deciding, shares in rows
         )
         reasons = ["" if self._can_read(text) else OTHER_SCRIPT for text in claims.texts]
         readings = [
@@ -211,5 +210,5 @@ class Judge:
         questions = [Question(*row, (at,)) for row, some in zip(rows, places, strict=True) for at in some]
         order = [self._stances.index(stance) for stance in VERIFICATION_LABELS]
         stances = (tuple(one.shares[order].tolist()) for one in self._ask(questions, self.description))
-        readings = [Reading(places_read=some, stances=tuple(next(stances) for _ in some)) for some in places]
+        readings = [Reading(stances=tuple(next(stances) for _ in some)) for some in places]
         return replace(one_is_enough(claims.ids, readings, self.task), readings=readings)

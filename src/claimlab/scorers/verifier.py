@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from claimlab.data.labels import output_stances
+from claimlab.data.labels import how_to_map, output_stances
 from claimlab.decision.calibrate import Calibration, fit_temperature
-from claimlab.networks.network import Network
+from claimlab.networks.network import Network, architecture
 from claimlab.networks.pretrained import classifier_outputs, revision
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.spec import WEIGHTS
@@ -20,6 +20,7 @@ from claimlab.scorers.finetuned import FineTuned, Start
 from claimlab.scorers.judging import Judge
 from claimlab.scorers.protocol import FitContext
 from claimlab.settings import EncoderSettings, ReadingSettings, Recipe, VerifierSettings
+from claimlab.settings.built_in import weights_of
 from claimlab.storage import link_folder, read_json, remove, write_json
 
 if TYPE_CHECKING:
@@ -51,7 +52,10 @@ class Verifier(FineTuned):
     def of_settings(cls, key: str, settings: VerifierSettings, recipe: Recipe, runtime: Runtime) -> Self:
         own = {"reading": settings.reading, "learns": settings.train != "none", "int8": settings.int8}
         own |= {"calibration": Calibration(settings.temperature), "calibrate_on": tuple(settings.calibrate_on)}
-        verifier = cls.of_recipe(key, settings.encoder, recipe, runtime, **own)
+        layers = architecture(weights_of(str(settings.model))).get("num_hidden_layers", 0)
+        if settings.train in ("lora", "all") and 0 < layers <= (settings.freeze_layers or 0):
+            raise ClaimlabError(f"{key}.freeze_layers leaves none of the {layers} layers to train. Or give train=head.")
+        verifier = cls.of_recipe(key, settings.encoder(layers), recipe, runtime, **own)
         if settings.train == "none" or settings.pooling == "auto":
             verifier.starting_outputs()
         return verifier
@@ -66,8 +70,7 @@ class Verifier(FineTuned):
         if needs_three:
             cure = "Choose a model whose id2label names entailment, contradiction and neutral."
         elif len(names) in (2, 3):
-            example = f"task.label_map.{names[-1]}=SUPPORTS task.label_map.{names[0]}=NEI"
-            cure = f"Say what each means, as in {example}. The stances are SUPPORTS, REFUTES and NEI."
+            cure = how_to_map(names)
         else:
             cure = "Choose a sequence classifier with two labels or three."
         has = f"the labels {', '.join(names)}" if names else "no trained classification head"
@@ -97,6 +100,8 @@ class Verifier(FineTuned):
             assert context
             module, facts = self._trained(task, train.without(calibrating), held_out, context, self.int8)
             self.adopt(module, context.folder / WEIGHTS, self._origin)
+            # Any biases or correction were fitted to the weights as they were.
+            self.calibration = Calibration(self.calibration.temperature)
         else:
             self.task, self.outputs = task, self.starting_outputs()
             if not (task.has_stances or self.reading.passage == "singly"):

@@ -23,10 +23,13 @@ def choice(group: str, name: str) -> dict[str, Any]:
     if name not in files:
         raise ClaimlabError(f"There is no {group}={name}. Choose from {', '.join(files)}.")
     own, values = yaml.safe_load(files[name].read_bytes()), dict[str, Any]()
-    # A mapping among them chooses in another group.
-    for earlier in (one for one in own.pop("defaults", ["_self_"]) if isinstance(one, str)):
-        values = merged(values, own if earlier == "_self_" else choice(group, earlier))
-    return values
+    for earlier in own.pop("defaults", []):
+        if isinstance(earlier, dict):  # As "override /encoder: none".
+            [(other, chosen)] = [(key.rpartition("/")[2], value) for key, value in earlier.items()]
+            values[other] = choice(other, chosen)
+        elif earlier != "_self_":
+            values = merged(values, choice(group, earlier))
+    return merged(values, own)
 
 
 def built_in_settings(name: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The settings of a whole run."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, NonNegativeInt, model_validator
 
@@ -10,9 +10,7 @@ from claimlab.settings.base import (
     Settings,
     Target,
     as_list,
-    merged,
 )
-from claimlab.settings.built_in import VERIFIERS, built_in_settings
 from claimlab.settings.data import DataSettings, GenerateSettings, TaskSettings
 from claimlab.settings.decision import BlendSettings, FusionSettings, GateSettings, VoteSettings
 from claimlab.settings.evidence import EvidenceSettings
@@ -65,18 +63,6 @@ class Recipe(Settings):
     vote: VoteSettings = VoteSettings()
     distill: DistillSettings = DistillSettings()
     adapt: AdaptSettings = AdaptSettings()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _over_a_built_in_model(cls, values: Any) -> Any:
-        """A recipe that starts from a built-in model takes its settings, wherever it gives none."""
-        if not isinstance(values, dict):
-            return values
-        adapt, verifier = (dict(values.get(key) or {}) for key in ("adapt", "verifier"))
-        if base := adapt.get("base"):
-            return merged(built_in_settings(base), values)
-        named = verifier.get("model")
-        return merged(built_in_settings(named), values) if named in VERIFIERS else values
 
     @property
     def fold_numbers(self) -> list[int]:

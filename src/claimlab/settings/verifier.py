@@ -44,6 +44,8 @@ class VerifierSettings(ReadingSettings, EncoderSettings):
     batch_size: PositiveInt = 16
     class_weights: bool = False
     lora_rank: NonNegativeInt = 16
+    # Unset, LoRA leaves the lower half of the layers as they are, and `all` none.
+    freeze_layers: NonNegativeInt | None = None  # type: ignore[assignment]
     # Its share of the blend, on claims with evidence.
     weight: Share = 1.0
     int8: bool = True
@@ -64,8 +66,9 @@ class VerifierSettings(ReadingSettings, EncoderSettings):
     def reading(self) -> ReadingSettings:
         return ReadingSettings(**self.model_dump(include=set(ReadingSettings.model_fields)))
 
-    @property
-    def encoder(self) -> EncoderSettings:
+    def encoder(self, layers: int) -> EncoderSettings:
         values = self.model_dump(include=set(EncoderSettings.model_fields))
         changes = {"lora_rank": self.lora_rank * (self.train == "lora"), "head_only": self.train == "head"}
+        if self.freeze_layers is None:
+            changes["freeze_layers"] = layers // 2 if self.train == "lora" else 0
         return EncoderSettings.model_validate(values | changes)
