@@ -4,6 +4,7 @@ import threading
 import numpy as np
 
 from claimlab import Claims, Model, Scorer, Scores, Task
+from claimlab.server import batching
 from claimlab.server.batching import Batcher
 
 
@@ -57,3 +58,26 @@ def test_quick_single_claims_do_not_let_an_article_take_one_huge_batch():
     asyncio.run(scene())
     batcher.close()
     assert len(scorer.batches[8]) <= 3
+
+
+def test_clients_that_ask_again_at_once_come_to_share_one_batch(monkeypatch):
+    monkeypatch.setattr(batching, "SECONDS_TO_GATHER", 60)
+    scorer, batcher = Held(), Batcher()
+    model = Model.assemble(Task(("a", "b")), {"held": scorer})
+
+    async def ask(*texts):
+        for text in texts:
+            assert [one async for one in batcher.verdicts(model, Claims.from_texts([text]))]
+
+    async def scene():
+        early = asyncio.create_task(ask("first", "again"))
+        while not scorer.batches:
+            await asyncio.sleep(0.01)
+        late = asyncio.create_task(ask("late"))
+        await asyncio.sleep(1)  # The wait is for half of a batch's time at most.
+        scorer.let_go.set()
+        await asyncio.gather(early, late)
+
+    asyncio.run(scene())
+    batcher.close()
+    assert scorer.batches == [["first"], ["late", "again"]]

@@ -15,6 +15,10 @@ SECONDS_PER_BATCH = 0.75
 SMALLEST_BATCH, LARGEST_BATCH = 2, 512
 # So much text costs about as much again as a plain claim.
 CHARACTERS_PER_UNIT = 2000
+# Clients that were just answered are waited for, up to this long and up to half of their batch's time.
+SECONDS_TO_GATHER = 0.04
+# A larger batch than this costs no less a claim, and so waits for nobody.
+AMPLE_BATCH = 32
 
 
 @dataclass(eq=False)
@@ -98,23 +102,34 @@ class Batcher:
                     return
                 batch = self._next_batch()
             started = time.perf_counter()
-            self._answer(list(batch.items()))
+            answers = self._answers(list(batch.items()))
+            seconds = time.perf_counter() - started
+            with self._changed:
+                expected = len({*self._jobs, *batch})
+            for job, answer in zip(batch, answers, strict=True):
+                job.tell(answer)
             spent = sum(job.cost(row) for job, rows in batch.items() for row in rows)
-            rate = spent / (time.perf_counter() - started)
             searches = next(iter(batch)).kind[1]
             # It grows by steps, since a few claims that had nothing to read say little of the next.
-            wanted = min(rate * SECONDS_PER_BATCH, 2 * spent, LARGEST_BATCH)
+            wanted = min(spent / seconds * SECONDS_PER_BATCH, 2 * spent, LARGEST_BATCH)
             self._budget[searches] = max(wanted, SMALLEST_BATCH)
+            self._gather(expected, min(SECONDS_TO_GATHER, seconds / 2))
 
-    def _answer(self, parts: Sequence[tuple[Job, list[int]]]) -> None:
+    def _gather(self, expected: int, seconds: float) -> None:
+        """Clients that ask again at once would otherwise take turns in two small batches, which cost more than one."""
+
+        def is_enough() -> bool:
+            claims = sum(len(job.claims) - job.taken for job in self._jobs)
+            return len(self._jobs) >= expected or claims >= AMPLE_BATCH or not self._open
+
+        with self._changed:
+            self._changed.wait_for(is_enough, seconds)
+
+    def _answers(self, parts: Sequence[tuple[Job, list[int]]]) -> list[list[Verdict] | Exception]:
         model = parts[0][0].model
         try:
             verdicts = iter(model.decide(model.consider(Claims.join([job.claims.take(rows) for job, rows in parts]))))
         except Exception as error:
-            if len(parts) == 1:
-                return parts[0][0].tell(error)
-            for part in parts:  # Only the request that caused it should fail.
-                self._answer([part])
-            return
-        for job, rows in parts:
-            job.tell([next(verdicts) for _ in rows])
+            # Only the request that caused it should fail.
+            return [error] if len(parts) == 1 else [self._answers([part])[0] for part in parts]
+        return [[next(verdicts) for _ in rows] for _, rows in parts]
