@@ -118,6 +118,38 @@ def test_a_style_sheet_beside_the_page_is_obeyed(saved):
             "<table><tr><th>Land<th>Port<tfoot><tr><td>All<td>2<tbody><tr><th rowspan=9>Oz<td>A<tr><td>B</table>",
             ["Land: Oz; Port: A.", "Land: Oz; Port: B.", "Land: All; Port: 2."],
         ),
+        ("<p>It has 7<sup>3</sup> wards and 28<sup>1</sup> beds.", ["It has 7 wards and 28 beds."]),
+        ("<p style='font-family:Symbol'>The fee is 5.", ["The fee is 5."]),
+        ("<div role=grid><div role=columnheader>Fees</div><div role=gridcell>None</div></div>", ["Fees", "None"]),
+        ("<p>It has 7<sup>3</sup> states on 4 m<sup>2</sup>.", ["It has 7^3 states on 4 m²."]),
+        (
+            "<p>It is 50 <span style='font-family:Symbol'>m</span>g or <font face=symbol>-2</font>.",
+            ["It is 50 μg or −2."],
+        ),
+        (
+            "<style>i {padding: 0 4px} u {display: inline-block} b {margin-right: 2px}</style>"
+            "<p>Rated <i>4</i>120 times.<p>Size<u>12</u>.<p><b>T</b>he 2<span style='padding: 1px 0'>0</span> men.",
+            ["Rated 4 120 times.", "Size 12.", "The 20 men."],
+        ),
+        (
+            "<p>Do not keep:<p style='mso-list:l0 level1 lfo1'><span style='mso-list:Ignore'>§ </span>Hens"
+            "<p style='mso-list:l0 level2 lfo1'><span style='mso-list:Ignore'>o </span>cocks",
+            ["Do not keep: Hens.", "Do not keep: Hens: cocks."],
+        ),
+        (
+            "<p>It is 35.<div class=msocomtxt>It is 50.</div><div><p><a href=#cmnt_ref1>[a]</a>It is 60.</div>",
+            ["It is 35."],
+        ),
+        (
+            "<table><tr><th>Has<th>A<th>B<th>C<tr><td>Timer<td><i class='fa fa-times'></i>"
+            "<td><p><svg aria-label=Yes></svg><td><img alt=No></table>",
+            ["Has: Timer; A: ✗; B: Yes; C: No."],
+        ),
+        (
+            "<div role=table><div role=row><span role=columnheader>Day</span><span role=columnheader>Km</span></div>"
+            "<div role=row><span role=cell>Monday</span><span role=cell>40</span></div></div>",
+            ["Day: Monday; Km: 40."],
+        ),
         ("<table><caption>Velm</caption><tr><th>Mayor<td>Ek</table>", ["Velm: Mayor: Ek."]),
         ("<figure><table><tr><th>Mayor<td>Ek</table><figcaption>Velm</figcaption></figure>", ["Velm: Mayor: Ek."]),
         ("<p>No longer sold:<table><tr><th>Tea<td>$2</table>", ["No longer sold: Tea: $2."]),
@@ -148,6 +180,7 @@ def test_html(saved, page, read):
         ("| | |\n|-|-|\n| Mayor | Ek |\n| Land | Oz |", ["Mayor: Ek.", "Land: Oz."]),
         ("# Notes\n## 4.1\n### Added\n- Dark mode\n## 4.2\n- Sync", ["4.1: Added: Dark mode.", "4.2: Sync."]),
         ("**4.1**\n\nNew:\n- Sync\n\n**4.2**\n- Fax", ["4.1", "4.1: New: Sync.", "4.2", "4.2: Fax."]),
+        ("> [!NOTE]\n> It is hot.", ["Note: It is hot."]),
         ("---\r\ntags: a\r\n---\r\nIt has 46¹ oars.", ["It has 46 oars."]),
     ],
 )
@@ -159,6 +192,18 @@ def test_a_typed_list_in_plain_text(saved):
     text = "It rained.\r\n\r\nTrains do not stop at:\r\n- Ambry\n  * north\n    side\n- Eskby\nThey are 46¹ m long."
     stops = [f"Trains do not stop at: {name}." for name in ("Ambry", "Ambry: north side", "Eskby")]
     assert sentences_of(saved("a.txt", text)) == ["It rained.", *stops, "They are 46 m long."]
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("COVID-\n19 is well-\nknown infor-\n  mation.", ["COVID-19 is well-known information."]),
+        ("Town\tMayor\tVotes\r\nAsh\tMoss, Ida\t400\r\n", ["Town: Ash; Mayor: Moss, Ida; Votes: 400."]),
+        ("\t\tIt rained.\n\t\tIt snowed.", ["It rained.", "It snowed."]),
+    ],
+)
+def test_plain_text(saved, text, read):
+    assert sentences_of(saved("a.txt", text)) == read
 
 
 def test_an_item_keeps_its_own_words_and_names_its_lead_in(saved):

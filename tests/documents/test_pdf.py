@@ -230,6 +230,38 @@ def test_a_head_on_one_page_only_stays_out_of_the_sentence(pdf, size):
     assert read == ["The dam is tall.", "It was built by Nora Pike in 1950.", "Annual Report"]
 
 
+def test_a_head_that_is_a_sentence_stays_out_of_another(pdf):
+    second = text(60, 790, "This copy is for members only.") + text(60, 760, "is leaking.")
+    read = sentences(pdf(lines(60, 770, "The dam is tall.") + text(60, 80, "There is no sign that the dam"), second))
+    assert read == ["The dam is tall.", "There is no sign that the dam is leaking.", "This copy is for members only."]
+
+
+@pytest.mark.parametrize(("font", "read"), [("ABCDEF+OpenSymbol", "μ"), ("SegoeUISymbol", "m")])
+def test_a_symbol_font_is_read_as_it_is_drawn(pdf, font, read):
+    path = pdf("BT /R 11 Tf 60 700 Td (The dose is 5 ) Tj /M 11 Tf (m) Tj /R 11 Tf (g.) Tj ET")
+    old = b"/Subtype /Type1 /BaseFont /Courier /Encoding /WinAnsiEncoding"
+    new = f"/BaseFont/{font}/Encoding/WinAnsiEncoding".encode().ljust(len(old))
+    path.write_bytes(path.read_bytes().replace(old, new))
+    assert sentences(path) == [f"The dose is 5 {read}g."]
+
+
+def test_two_header_rows_as_excel_prints_them(pdf):
+    drawn = text(120, 700, "Plan", font="B") + text(240, 700, "Actual", font="B")
+    drawn += "".join(text(60 + 60 * at, 686, name, font="B") for at, name in enumerate(["Dept", *["H1", "H2"] * 2]))
+    for y, name in [(672, "Parks"), (658, "Roads")]:
+        drawn += text(60, y, name) + "".join(text(160 + 60 * at, y, f"1{at}") for at in range(4))
+    figures = "Plan, H1: 10; Plan, H2: 11; Actual, H1: 12; Actual, H2: 13."
+    assert sentences(pdf(drawn)) == [f"Dept: Parks; {figures}", f"Dept: Roads; {figures}"]
+
+
+def test_a_version_number_is_a_heading(pdf):
+    drawn = text(60, 740, "4.2", 16) + text(60, 715, "• Sync") + text(60, 680, "4.1", 16) + text(60, 655, "• Dark mode")
+    kinds = [
+        block.kind for block in read_document(pdf(drawn + text(60, 600, "Older versions are no longer sold."))).blocks
+    ]
+    assert kinds == ["heading", "item", "heading", "item", "prose"]
+
+
 def test_a_number_at_the_edge_stays_in_its_sentence(pdf):
     assert sentences(pdf(lines(60, 50, "The port opened in", "1950"))) == ["The port opened in 1950"]
     assert sentences(pdf(text(60, 40, "The port opened in"), text(60, 810, "1950"))) == ["The port opened in 1950"]

@@ -48,6 +48,16 @@ def grid(text):
         ("Port|Boats|Cranes/*Velm|5|6/*Orsk|7|8", "Port: Velm; Boats: 5; Cranes: 6. Port: Orsk; Boats: 7; Cranes: 8."),
         ("*Mayor|Ek|*Depth|12 m/*Land|Oz|*Boats|5", "Mayor: Ek. Depth: 12 m. Land: Oz. Boats: 5."),
         ("*Port|*Boats/Velm|5/*Farm|*Cows/Elder|6", "Port: Velm; Boats: 5. Farm: Elder; Cows: 6."),
+        ("Owner|Vela Group/Floors|12/Lifts|3", "Owner: Vela Group. Floors: 12. Lifts: 3."),
+        ("Firm|Émile & Sons/Floors|12/Lifts|3", "Firm: Émile & Sons. Floors: 12. Lifts: 3."),
+        ("Town|Age Group/Velm|3/Orsk|4", "Town: Velm; Age Group: 3. Town: Orsk; Age Group: 4."),
+        ("Name:|Ida|Born:|1961/Town:|Leek|Joined:|1990", "Name: Ida. Born: 1961. Town: Leek. Joined: 1990."),
+        ("|*2024|<|</Net|$|(1,204|)/Margin||4.1|%", "Net; 2024: $(1,204). Margin; 2024: 4.1%."),
+        ("Item|Rate|Unit/Tax|4|%", "Item: Tax; Rate: 4; Unit: %."),
+        ("Zoo|Cats|Cats/Zoo|Old|Young/Velm|5|6", "Zoo: Velm; Cats, Old: 5; Cats, Young: 6."),
+        ("Zoo|2019|2020/A|2011|7/B|9|2020", "Zoo: A; 2019: 2011; 2020: 7. Zoo: B; 2019: 9; 2020: 2020."),
+        ("Shop|1.3.2024|2 March 2024|08:00/Ash|4|5|6", "Shop: Ash; 1.3.2024: 4; 2 March 2024: 5; 08:00: 6."),
+        ("Ash|1.3.2024|08:00/Elm|2.3.2024|09:00", "Ash; 1.3.2024; 08:00. Elm; 2.3.2024; 09:00."),
     ],
 )
 def test_each_value_has_its_own_names(table, read):

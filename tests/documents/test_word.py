@@ -92,6 +92,12 @@ def test_marks_symbols_equations_and_footnotes(word):
     ]
 
 
+def test_a_drop_down_field_shows_its_choice(word):
+    choices = '<w:result w:val="1"/><w:listEntry w:val="A"/><w:listEntry w:val="B"/>'
+    field = f"<w:r><w:fldChar><w:ffData><w:ddList>{choices}</w:ddList></w:ffData></w:fldChar></w:r>"
+    assert sentences_of(word(paragraph("Blood group: ", field))) == ["Blood group: B"]
+
+
 def test_tables(word):
     top, merged, wide = "<w:tblHeader/>", '<w:vMerge w:val="restart"/>', '<w:gridSpan w:val="2"/>'
     dark = '<w:shd w:fill="003366"/>'

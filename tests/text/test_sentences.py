@@ -64,6 +64,7 @@ def test_wrapped_lines_abbreviations_and_other_scripts(sentences):
         "Es ist falsch, dass die Mauer am 9. November 1989 fiel.",
         "Berlin, 9. November 1989: nichts geschah.",
         "Er spielt nicht beim 1. FC Köln, sondern z. B. Schach.",
+        "Неправда, что в г. Москве на ул. Ленина закрыт парк.",
         "See https://example.org/find?port=velm if a != b.",
         '"Is it open?" she asked.',
         "It is false that\nAnn Lee resigned.",

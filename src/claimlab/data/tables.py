@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from claimlab.data.columns import LINES_SEARCHED_FOR_HEADER, Candidate, Row, Wanted
-from claimlab.data.delimited import delimited_grid, delimited_rows
+from claimlab.data.delimited import delimited_rows
 from claimlab.data.files import kind_of, opened, require_file
 from claimlab.records import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, ClaimlabError
 from claimlab.settings import FileLayout
@@ -29,14 +29,6 @@ def read_rows(path: Path, wanted: Wanted, layout: FileLayout) -> Iterator[Row]:
         with opened(path, layout.encoding, "" if wanted.keeps_line_ends else None) as file:
             is_json = kind_of(path) in JSON
             yield from _json_rows(path, file, wanted) if is_json else delimited_rows(path, file, wanted, layout)
-
-
-def read_grids(path: Path, encoding: str | None) -> dict[str, list[list[str]]]:
-    """Every cell of a workbook, a CSV or a TSV, by sheet."""
-    if path.suffix.lower() in WORKBOOKS:
-        return _sheets(path, None)
-    with opened(path, encoding) as file:
-        return {path.stem: delimited_grid(path, file)}
 
 
 def as_text(value: Any) -> str:

@@ -20,6 +20,7 @@ _PROPERTIES = frozenset(
     """
     display visibility opacity text-decoration vertical-align font-weight font-size color background background-image
     height max-height overflow clip clip-path position left top text-indent white-space animation transition transform
+    font-family margin-left margin-right padding mso-list
     """.split()  # noqa: SIM905
 )
 # For a page whose style sheets are not at hand: what the common frameworks mean by these classes.
@@ -71,6 +72,12 @@ class Styles:
 
 def is_zero(value: str | None) -> bool:
     return bool(value and re.fullmatch(r"0*\.?0+[a-z%]*", value))
+
+
+def stands_apart(style: Style) -> bool:
+    """Whether an element within a line has room beside it, as a badge has."""
+    room = (style[name].split()[:2][-1:] for name in ("margin-left", "margin-right", "padding") if style.get(name))
+    return style.get("display", "").startswith("inline-") or not all(is_zero(width) for [width] in room)
 
 
 def hides(style: Style) -> bool:

@@ -4,9 +4,11 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+# The last line is for the margin comments that Word and Google Docs export.
 _FURNITURE = """
     nav, aside, footer, [role=navigation], [role=contentinfo], [role=complementary], [role=search], [role=dialog],
-    [role=doc-toc], [role=comment], [itemprop~=comment], [itemtype$='/Comment']
+    [role=doc-toc], [role=comment], [itemprop~=comment], [itemtype$='/Comment'],
+    .msocomtxt, .msocomanchor, div:has(> p > a[href^='#cmnt_ref'])
     """
 # A whole class or id, without its hyphens. "has-sidebar" and "comments-open" name the page itself.
 _FURNITURE_NAME = re.compile(
@@ -14,7 +16,7 @@ _FURNITURE_NAME = re.compile(
     (site|page|main|global|post|article|users?|readers?|left|right)?
     (comments?|footer|sidebar|navbar|navigation|breadcrumbs?|toc|tableofcontents|advert|advertisement)
     (list|area|section|wrapper|wrap|container|inner|thread|body|block|box)?
-    | cookie(banner|notice|consent) | related(posts|articles) | disqusthread | nav(header|footer) | sphinxsidebar
+    | cookie(banner|notice|consent) | (jp)?related(posts|articles) | disqusthread | nav(header|footer) | sphinxsidebar
     """,
     re.VERBOSE,
 )

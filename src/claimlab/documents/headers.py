@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 MOST_HEADER_ROWS, ROWS_COMPARED, LONGEST_NAME = 4, 50, 80
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -13,8 +14,14 @@ _PERIOD = re.compile(
     rf"(?:(?:FY|[QH]\d|{_MONTH})[ -]?)?(?:1[5-9]|20)\d\d(?:[-–/](?:\d\d){{1,2}}| ?[QH]\d)?\*?|\d+ ?[-–] ?\d+|\d+\+",
     re.IGNORECASE,
 )
+_DATE_OR_TIME = re.compile(
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d\d?:\d\d(?: ?[ap]m)?"
+    rf"|(?:\d\d?[ -]{_MONTH}|{_MONTH} \d\d?,?)(?:[ -]\d{{2,4}})?",
+    re.IGNORECASE,
+)
 _NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|none|null|nan|unknown|tb[acd]", re.IGNORECASE)
 _OVER_NAMES = ("item", "category", "country", "region", "town", "city", "product", "department")
+_WITHIN_NAMES = ("&", "and", "de", "la", "van", "der", "von", "plc", "GmbH", "LLC", "Group", "Company", "City", "Party")
 _COLUMN_WORDS = frozenset(
     """
     action address age amount answer architect area author brand builder capital captain category chair city class
@@ -80,8 +87,18 @@ def _usual_shape(values: list[str]) -> str | None:
     return shapes[0][0] if shapes and shapes[0][1] > 0.6 * len(values) else None
 
 
+def _is_like(text: str, figures: list[str]) -> bool:
+    """Whether it could be one of a column's figures. Years and dates name columns, though a few amounts look so too."""
+    for kind in (_PERIOD, _DATE_OR_TIME):
+        if kind.fullmatch(text):
+            return 2 * sum(bool(kind.fullmatch(figure)) for figure in figures) > len(figures)
+    return is_figure(text)
+
+
 def _is_proper_name(text: str) -> bool:
-    return bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+", text)) and not any(map(_is_column_word, text.split()))
+    words = [word for word in text.split() if word not in _WITHIN_NAMES]
+    is_capitalised = all(word.istitle() and word[0].isalpha() for word in words)
+    return " " in text and is_capitalised and not any(map(_is_column_word, words))
 
 
 def _is_column_word(text: str) -> bool:
@@ -106,7 +123,7 @@ def _names_columns(top: Row, below: Sequence[Row], expected: bool) -> bool:
             continue
         usual = _usual_shape(values)
         if sum(map(is_figure, values)) > 0.6 * len(values):
-            is_like_them = is_amount(cell.text) or (is_figure(cell.text) and "period" in map(shape, values))
+            is_like_them = _is_like(cell.text, values)
             among_figures += is_like_them
             # In two columns, figures of several kinds are the values of the names beside them, and so is a lone year.
             is_one_kind = usual is not None and (not is_figure(cell.text) or top[0].text.lower() in _OVER_NAMES)
@@ -142,9 +159,10 @@ def _continues_header(above: Row, row: Row, below: Sequence[Row]) -> bool:
     if stands_out(row) and not all(map(stands_out, below)):
         return divides or has_no_name or differs
     is_over_figures = any(cell.text and is_figure(value.text) for cell, value in zip(row, below[0], strict=True))
-    # Without merged cells, the upper names have gaps between them. "Made by | Ek" is no such row.
+    # Without merged cells, the upper names are repeated or have gaps between them. "Made by | Ek" is no such row.
+    repeats = any(a.text == b.text != "" for a, b in pairwise(above))
     has_gaps = not above[0].text or (any(cell.text for cell in above[2:]) and not all(cell.text for cell in above))
-    return differs and is_over_figures and (divides or has_no_name or has_gaps)
+    return differs and is_over_figures and (repeats or has_no_name or has_gaps)
 
 
 def count_header_rows(rows: Sequence[Row], expected: bool = False) -> int:

@@ -12,6 +12,7 @@ from claimlab.documents.markup import converted_document
 from claimlab.documents.structure import structured
 
 _FRONT_MATTER = re.compile(r"\A(?:---\n\w[\w-]*:.*?\n(?:---|\.\.\.)|\+\+\+\n.*?\n\+\+\+)[^\S\n]*(?:\n|\Z)", re.DOTALL)
+_ALERT = re.compile(r"^> ?\[!([A-Z]+)\] *\n> ?", re.MULTILINE)
 # These would swallow all that follows if they were left open. GitHub shows them as text.
 _SWALLOWING = re.compile(
     r"<(script|style|title|textarea|template|select|iframe|noscript|noembed|noframes|xmp|plaintext|object|video|audio"
@@ -32,6 +33,7 @@ _PARSER.add_render_rule("footnote_anchor", _no_mark)
 
 def markdown_document(text: str) -> Document:
     text = _FRONT_MATTER.sub("", text.replace("\r\n", "\n"), count=1)
+    text = _ALERT.sub(lambda alert: f"> {alert[1].title()}: ", text)
     closed = {name.lower() for name in re.findall(r"</(\w+)\s*>", re.sub(r"`[^`\n]*`", "", text))} - {"title"}
 
     def as_text(tag: re.Match[str]) -> str:

@@ -10,10 +10,11 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from claimlab.documents.blocks import BOLD_LINE, Block, Document, Unreadable, unread_remarks
-from claimlab.documents.css import Style, Styles, hides, is_zero
+from claimlab.documents.css import Style, Styles, hides, is_zero, stands_apart
 from claimlab.documents.furniture import furniture, is_folded, opened_by_controls
 from claimlab.documents.markup_tables import Box, Table, definition_blocks
 from claimlab.documents.structure import is_label, structured, typed_lists
+from claimlab.documents.symbols import is_symbol_font, symbols
 from claimlab.documents.tables import captioned
 from claimlab.text.scripts import lowered, raised
 from claimlab.text.sentences import joined_lines
@@ -29,12 +30,19 @@ _BLOCKS = frozenset(
     form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul
     """.split()  # noqa: SIM905
 )
+_TABLE_ROLES = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"}
+_TABLE_ROLES |= {"columnheader": "th", "rowheader": "th"}
 _NOT_TEXT = {"img": "picture", "svg": "picture", "canvas": "picture", "video": "recording", "audio": "recording"}
 _NOT_TEXT |= dict.fromkeys(["iframe", "frame", "object", "embed"], "embedded object")
 DEEPEST_TABLE = 200
 _LARGEST_ICON = 48
 _MARK = re.compile(r"\s*(\[\s*\w{1,3}\s*\]|[*†‡¶§#↩↑^\ufe0e]+|(\(?\d{1,3}\)?))\s*")
 _WHITE = ("white", "#fff", "#ffffff", "rgb(255,255,255)", "rgb(255, 255, 255)")
+_TICK_OR_CROSS = re.compile(
+    r"\b(?:fa|bi|icon|glyphicon)-(?:(check|ok)|times|xmark|x|close|remove)(?:-circle|-lg)?(?!\S)"
+)
+# Two characters that are not of one word, if there is room between them. A drop capital has room too.
+_WORDS_MEET = re.compile(r"\w\d|\d\w|[a-z][A-Z]")
 _BETWEEN = {"msup": "^", "mfrac": "/", "msub": "_"}
 
 
@@ -51,6 +59,7 @@ class _Look:
     raised: bool = False
     keeps_lines: bool = False
     in_note: bool = False
+    symbol_font: str = ""
     heading: int = 0
     depth: int = 0
 
@@ -125,9 +134,34 @@ def converted_document(markup: str) -> Document:
     return _Reader(LexborHTMLParser(markup.encode()), None, set()).read()
 
 
+def _tag(node: LexborNode) -> str:
+    """A table may be built of other elements, whose roles say so."""
+    tag = node.tag or ""
+    return _TABLE_ROLES.get(node.attrs.get("role") or "", tag) if tag in ("div", "span") else tag
+
+
 def _number(node: LexborNode, name: str, default: int) -> int:
     found = re.match(r"\s*(\d{1,6})", node.attrs.get(name) or "")
     return int(found[1]) if found else default
+
+
+def _spaced(before: str, text: str, after: str) -> str:
+    text = f" {text}" if _WORDS_MEET.match(before[-1:] + text[0]) else text
+    return f"{text} " if _WORDS_MEET.match(text[-1] + after[:1]) else text
+
+
+def _icon_in_cell(node: LexborNode) -> str:
+    """In a table, a tick or a flag is the cell's value."""
+    if node.tag not in ("img", "svg", "i", "span") or (node.tag != "svg" and node.text().strip()):
+        return ""
+    cell = node.parent
+    while cell and _tag(cell) in ("span", "div", "p"):
+        cell = cell.parent
+    if not cell or _tag(cell) != "td":
+        return ""
+    drawn = _TICK_OR_CROSS.search(node.attrs.get("class") or "")
+    label = node.attrs.get("alt") or node.attrs.get("aria-label") or (("✓" if drawn[1] else "✗") if drawn else "")
+    return label if len(label.split()) < 3 else ""
 
 
 class _Reader:
@@ -158,12 +192,19 @@ class _Reader:
 
     def _text(self, text: str, look: _Look) -> None:
         if look.is_seen:
-            self.flow.add(text if look.keeps_lines else text.replace("\n", " "), look)
+            text = text if look.keeps_lines else text.replace("\n", " ")
+            # Whole words are in such a font only by an accident of pasting, and most browsers show them as letters.
+            if look.symbol_font and not re.search("[A-Za-z]{3}", text):
+                text = symbols(text.replace("\xa0", " "), look.symbol_font)
+            self.flow.add(text, look)
         elif text != text.strip():
             self.flow.add(" ", look)
 
     def _element(self, node: LexborNode, outer: _Look) -> None:
-        tag, style = node.tag or "", self.styles.of(node)
+        tag, style = _tag(node), self.styles.of(node)
+        if style.get("mso-list") == "ignore" and not re.search(r"[\d.)]", node.text()):
+            # The bullet of a list that Word saved as paragraphs.
+            return
         is_hidden = hides(style) or ("hidden" in node.attrs and "display" not in style)
         # Scripts often hide a whole page until it has loaded.
         is_page = tag in ("html", "body", "main")
@@ -203,6 +244,8 @@ class _Reader:
             look = replace(look, in_note=True)
         elif tag == "li" and not look.in_note:
             look = replace(look, depth=_number(node, "aria-level", look.depth + 1))
+        elif word_level := re.search(r"level(\d)", style.get("mso-list", "")):
+            look = replace(look, depth=int(word_level[1]))
         if "line-through" in style.get("text-decoration", "line-through" if tag in ("s", "strike") else ""):
             look = replace(look, struck=True)
         if "bgcolor" in attributes or "background" in attributes:
@@ -212,6 +255,7 @@ class _Reader:
     def _styled(self, node: LexborNode, style: Style, look: _Look) -> _Look:
         weight, size = style.get("font-weight"), style.get("font-size")
         colour = style.get("color") or (node.attrs.get("color") or "").lower()
+        font = (style.get("font-family") or node.attrs.get("face") or look.symbol_font).split(",")[0].strip("\"' ")
         has_ground = style.get("background", "white") not in _WHITE or {"background-image", "position"} & style.keys()
         on_white = look.on_white and not has_ground
         is_white_on_white = colour in _WHITE and on_white and self.knows_grounds
@@ -222,6 +266,7 @@ class _Reader:
             no_size=is_zero(size) if size else look.no_size,
             no_colour=is_unseen if colour else look.no_colour and on_white,
             on_white=on_white,
+            symbol_font=font if is_symbol_font(font) else "",
             bold=weight in ("bold", "bolder", "600", "700", "800", "900") if weight else look.bold,
         )
 
@@ -254,13 +299,11 @@ class _Reader:
             # Elsewhere it is likely a switch of the page's own.
             if node.parent and node.parent.tag in ("li", "td", "p", "label"):
                 self._text("☑ " if "checked" in node.attrs else "☐ ", look)
+        elif self.tables and (label := _icon_in_cell(node)):
+            self._text(f" {label} ", look)
         elif kind := _NOT_TEXT.get(node.tag or ""):
-            label = node.attrs.get("alt") or node.attrs.get("aria-label") or ""
             is_icon = _number(node, "width", _LARGEST_ICON + 1) <= _LARGEST_ICON or "aria-hidden" in node.attrs
-            # In a table, a tick or a flag is the cell's value.
-            if label and len(label.split()) < 3 and node.parent and node.parent.tag == "td":
-                self._text(f" {label} ", look)
-            elif look.is_seen and not is_icon:
+            if look.is_seen and not is_icon:
                 self.unread[node.attrs.get("data-kind") or kind] += 1
         else:
             return False
@@ -286,23 +329,26 @@ class _Reader:
             self.waiting.append(partial(rewrite, lambda _, text: f"√({text})"))
         elif node.tag == "mrow" and node.parent and node.parent.tag in _BETWEEN:
             self.waiting.append(partial(rewrite, lambda _, text: f"({text.strip()})"))
+        elif stands_apart(style):
+            self.waiting.append(partial(rewrite, partial(_spaced, after=node.next.text() if node.next else "")))
         return look
 
     def _open_block(self, node: LexborNode, look: _Look) -> _Look:
         """Tables, definition lists and figures gather their parts, and are read when they end."""
-        if node.tag in ("table", "dl"):
+        tag = _tag(node)
+        if tag in ("table", "dl"):
             if len(self.tables) == DEEPEST_TABLE:
                 raise Unreadable(f"its tables are nested past the limit of {DEEPEST_TABLE} deep")
-            self.tables.append(Table(node.tag, is_layout=node.attrs.get("role") in ("presentation", "none")))
+            self.tables.append(Table(tag, is_layout=node.attrs.get("role") in ("presentation", "none")))
             self.tables[-1].expects_header = "data-header" in node.attrs
             self.waiting.append(partial(self._close_table, look.depth))
-        elif node.tag == "figure":
+        elif tag == "figure":
             self.waiting.append(partial(self._close_figure, node, len(self.flow.blocks)))
         elif not self.tables:
             pass
-        elif node.tag == "tr":
+        elif tag == "tr":
             self.tables[-1].add_row(node.parent.tag if node.parent else None, node.parent.mem_id if node.parent else 0)
-        elif node.tag in (("dt", "dd") if self.tables[-1].tag == "dl" else ("td", "th", "caption")):
+        elif tag in (("dt", "dd") if self.tables[-1].tag == "dl" else ("td", "th", "caption")):
             self.flows.append(_Flow())
             self.waiting.append(partial(self._close_box, node))
             return replace(look, depth=0)
@@ -311,7 +357,7 @@ class _Reader:
     def _close_box(self, node: LexborNode) -> None:
         flow = self.flows.pop()
         across, down = _number(node, "colspan", 1), _number(node, "rowspan", 1)
-        self.tables[-1].add(Box(node.tag or "", flow.blocks, flow.is_bold, across, down))
+        self.tables[-1].add(Box(_tag(node), flow.blocks, flow.is_bold, across, down))
 
     def _close_table(self, depth: int) -> None:
         table = self.tables.pop()

@@ -73,7 +73,7 @@ class Table:
         return table_blocks(grid, caption, None, head if is_known else None, self.expects_header)
 
     def _only_lays_out_the_page(self) -> bool:
-        if self.is_layout:
+        if self.is_layout or not self.rows:
             return True
         if any(box.tag != "td" for box in self.boxes):
             return False

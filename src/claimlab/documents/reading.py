@@ -24,6 +24,7 @@ _ONE_PDF_AT_A_TIME = threading.Lock()
 _NOT_TEXT = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip file, such as a Word document", b"{\\rtf": "rich text (RTF)"}
 # To an HTML parser, XHTML's <script/> is an open tag that swallows the page.
 _SELF_CLOSED = re.compile(r"<(?!br\b)(\w++)([^<>]*)/>")
+_BROKEN_WORD = re.compile(r"(?<![\w-])(\w[\w-]*+)(?<=\w-)\n[ \f]*+(?=(\w+))")
 _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -91,11 +92,27 @@ def _text_file(path: Path, encoding: str | None) -> Document:
         from claimlab.documents.markdown import markdown_document
 
         return markdown_document(text)
-    if kind in SPREADSHEETS:
+    if rows := delimited_grid(path, io.StringIO(text)) if kind in SPREADSHEETS else _tabbed_rows(text):
         from claimlab.documents.sheets import sheet_blocks, text_grid
 
-        return Document(list(sheet_blocks(text_grid(delimited_grid(path, io.StringIO(text))))))
-    return Document(typed_lists(text))
+        return Document(list(sheet_blocks(text_grid(rows))))
+    return Document(typed_lists(_without_broken_words(text)))
+
+
+def _tabbed_rows(text: str) -> list[list[str]]:
+    """Of a sheet that Excel saved as .txt. Indented prose and typed lists have tabs too, but fewer."""
+    rows = [line.split("\t") for line in text.strip("\n").split("\n")] if "\t" in text else []
+    is_table = len(rows) > 1 and all(len(row) == len(rows[0]) for row in rows) and sum(map(bool, rows[1])) > 2
+    return rows if is_table else []
+
+
+def _without_broken_words(text: str) -> str:
+    if not _BROKEN_WORD.search(text):
+        return text
+    from claimlab.documents.pdf.hyphens import Joiner
+
+    joiner = Joiner([text])
+    return _BROKEN_WORD.sub(lambda word: joiner.before(word[1], word[2]), text)
 
 
 def _text_bytes(path: Path, encoding: str | None) -> bytes:

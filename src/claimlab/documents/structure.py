@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from claimlab.documents.blocks import Block
 from claimlab.documents.tables import LONGEST_CAPTION, captioned
-from claimlab.text.scripts import note_number, without_marks
+from claimlab.text.scripts import has_marks, note_number, without_marks
 from claimlab.text.sentences import breaks_off, denies, is_ended, split_sentences
 
 LONGEST_LABEL = 80
@@ -53,7 +53,8 @@ def typed_lists(text: str) -> list[Block]:
 def structured(blocks: Sequence[Block]) -> list[Block]:
     """Without footnote marks, and with each list and table tied to the line that introduces it."""
     notes = {number for block in blocks if block.kind != "row" and (number := note_number(block.text))}
-    cleaned = [block for block in (_cleaned(block, notes) for block in blocks) if block.text.strip()]
+    is_marked = any(has_marks(block.text) for block in blocks if not block.text.isascii())
+    cleaned = [block for block in (_cleaned(block, notes, is_marked) for block in blocks) if block.text.strip()]
     # The entries under such a heading were left out, so it would head the whole document.
     kept = [block for block in cleaned if block.kind != "heading" or block.text.lower() not in _CONTENTS]
     return _with_captions(_with_lead_ins(_rejoined(kept)))
@@ -76,9 +77,9 @@ def _runs_on(line: str, following: str) -> bool:
     return breaks_off(line) or (is_open and following[0].islower())
 
 
-def _cleaned(block: Block, notes: Collection[str]) -> Block:
+def _cleaned(block: Block, notes: Collection[str], is_marked: bool) -> Block:
     def clean(text: str) -> str:
-        return without_marks(_UNSEEN_CHARACTERS.sub("", text), notes)
+        return without_marks(_UNSEEN_CHARACTERS.sub("", text), notes, is_marked)
 
     if block.text.isascii():
         return block

@@ -117,14 +117,19 @@ def _header_and_body(rows: list[Row], known: int | None, expected: bool) -> tupl
     if known is not None:
         return (rows[:known], rows[known:]) if known < len(rows) else ([], rows)
     columns: list[Row] = [list(column) for column in zip(*rows, strict=True)]
-    if len(columns) > 2 and len(rows) > 1 and stands_out(columns[0]) and not stands_out(rows[0]):
-        if len(columns) % 2 == 0 and all(map(stands_out, columns[::2])) and not any(map(stands_out, columns[1::2])):
-            return [], [row[at : at + 2] for row in rows for at in range(0, len(row), 2) if filled(row[at : at + 2])]
-        # With headers down the side, the values along a row are of one kind, and those down a column are not.
-        if _kinds([row[1:] for row in rows[1:]]) < _kinds([column[1:] for column in columns[1:]]):
-            return columns[:1], columns[1:]
+    if len(columns) > 2 and [*map(_are_labels, columns)] == [True, False] * (len(columns) // 2):
+        # A form, with several names and their values on each line.
+        return [], [row[at : at + 2] for row in rows for at in range(0, len(row), 2) if filled(row[at : at + 2])]
+    has_side = len(columns) > 2 and len(rows) > 1 and stands_out(columns[0]) and not stands_out(rows[0])
+    # With headers down the side, the values along a row are of one kind, and those down a column are not.
+    if has_side and _kinds([row[1:] for row in rows[1:]]) < _kinds([column[1:] for column in columns[1:]]):
+        return columns[:1], columns[1:]
     count = count_header_rows(rows, expected)
     return rows[:count], rows[count:]
+
+
+def _are_labels(column: Row) -> bool:
+    return stands_out(column) or all(cell.text.endswith(":") for cell in filled(column))
 
 
 def _kinds(lines: Sequence[Row]) -> float:
@@ -197,11 +202,17 @@ def _row(names: Sequence[str], row: Row) -> Block:
     for name, cell in zip(names, row, strict=True):
         if cell.text:
             said.setdefault(cell, []).append(name)
-    parts = []
+    parts: list[str] = []
+    last_name = last_text = ""
     for cell, over in said.items():
         # A label across the first columns, such as "Total", is no value of theirs.
         name = "" if cell is row[0] is row[1] else " and ".join(dict.fromkeys(filter(None, over)))
-        parts.append(f"{name}: {cell.text}" if name else cell.text)
+        # Accounts give an amount's signs cells of their own, to align its digits: $ | (1,204 | ).
+        if parts and name == last_name and (last_text in ("$", "€", "£", "¥") or cell.text in (")", "%", ")%", "%)")):
+            parts[-1] += cell.text
+        else:
+            parts.append(f"{name}: {cell.text}" if name else cell.text)
+        last_name, last_text = name, cell.text
     if not any(names) and len(parts) > 1 and (len(row) == 2 or row[0].stands_out or parts[0].endswith(":")):
         parts[:2] = [f"{parts[0].rstrip(':')}{'' if parts[0].endswith('?') else ':'} {parts[1]}"]
     text = "; ".join(parts)

@@ -19,8 +19,9 @@ from claimlab.documents.office import (
     unread_html,
     xml_part,
 )
+from claimlab.documents.symbols import UNKNOWN, is_symbol_font, symbols
+from claimlab.documents.word_equations import equation
 from claimlab.documents.word_styles import Properties, Styles, is_on, properties_of, shade, value
-from claimlab.documents.word_symbols import UNKNOWN_SIGN, equation, is_symbol_font, symbols
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = ("del", "moveFrom", "rt", "pPr", "sdtPr", "tblPr", "trPr", "tcPr")
@@ -149,8 +150,8 @@ class _Reader:
 
     def _text(self, run: Element, font: str) -> str:
         text = ""
-        kinds = ("t", "sym", "footnoteReference", "endnoteReference", "drawing", "pict", "object", "checkBox")
-        for part in _inside(run, *kinds, *_CHARACTERS):
+        kinds = ("t", "sym", "footnoteReference", "endnoteReference", "drawing", "pict", "object")
+        for part in _inside(run, *kinds, "checkBox", "ddList", *_CHARACTERS):
             tag, attributes = tag_of(part), attributes_of(part)
             if tag == "t":
                 text += symbols(part.text or "", font) if is_symbol_font(font) else part.text or ""
@@ -161,6 +162,10 @@ class _Reader:
             elif tag == "checkBox":
                 state = properties_of(part)
                 text += "☒" if is_on(state, "checked" if "checked" in state else "default") else "☐"
+            elif tag == "ddList":
+                choices = [attributes_of(entry).get("val", "") for entry in part.iterfind("{*}listEntry")]
+                state = properties_of(part)
+                text += "".join(choices[int(value(state, "result", value(state, "default", "0"))) :][:1])
             elif not tag.endswith("Reference"):
                 self._drawing(part)
             else:
@@ -168,7 +173,7 @@ class _Reader:
                     self.waiting_notes.append(self._flow(note))
                 if attributes.get("customMarkFollows") in ("1", "true", "on"):
                     break
-        if UNKNOWN_SIGN in text:
+        if UNKNOWN in text:
             self.waiting_boxes.append(unread_html("symbol"))
         return text
 

@@ -13,7 +13,7 @@ TITLES = _words(
     gov govs pres rev revd fr msgr hon rt messrs cllr cllrs clr ald amb atty supt insp det asst dir exec treas secy
     vs v cf e.g i.e viz approx incl excl esp
     dhr mevr mw bijv o.a m.b.t i.p.v d.w.z zgn hr bzw vgl z.b d.h u.a sog ggf evtl inkl zzgl geb dipl
-    mme mlle mgr p.ex sra srta dra aprox dott avv
+    mme mlle mgr p.ex sra srta dra aprox dott avv ул проф св тов
     """
 )
 # These are also words, or end sentences, in other languages.
@@ -28,6 +28,7 @@ MAY_END = _words(
     """
     inc ltd co corp plc llc bros pty cie jr sr jnr snr esq st ste mt ft ave blvd rd hwy dept univ assn assoc inst intl
     natl govt hosp mfg etc al ph.d calif fla tex ariz colo conn mich minn tenn okla mio mrd usw str
+    sig ing ul tzw np г гг им
     """
 )
 BEFORE_A_NUMBER = _words(

@@ -9,6 +9,7 @@ from collections.abc import Collection
 _PLAIN, _RAISED = "0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
 _UP, _DOWN = str.maketrans(f"{_PLAIN}−–", f"{_RAISED}⁻⁻"), str.maketrans(_RAISED, _PLAIN)
 _RUN = re.compile(rf"[{_RAISED}]++(?:[,˒][{_RAISED}]++)*+")
+_SURE_MARK = re.compile(rf"(?:[^\W\d{_RAISED}]{{5}}|[.,%])[{_RAISED[:10]}]|\d¹(?![{_RAISED}/⁄])")
 _LOOKED_AT = 24
 _ORDINALS = frozenset(["st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "de", "ste", "o", "º", "ª"])
 _MARK = re.compile(
@@ -46,19 +47,25 @@ def note_number(text: str) -> str | None:
     return (found[1] or found[2].translate(_DOWN)) if found else None
 
 
-def without_marks(text: str, notes: Collection[str] = ()) -> str:
-    """Settles each raised number. `notes` are the numbers of the document's footnotes."""
+def has_marks(text: str) -> bool:
+    """Whether a raised number in it can only be a footnote's mark."""
+    return bool(_SURE_MARK.search(text))
+
+
+def without_marks(text: str, notes: Collection[str] = (), is_marked: bool = False) -> str:
+    """Settles each raised number. `notes` are the numbers of the document's footnotes, and `is_marked` is whether
+    it has marks elsewhere."""
 
     def settled(run: re.Match[str]) -> str:
         before, after = text[max(run.start() - _LOOKED_AT, 0) : run.start()], text[run.end() : run.end() + _LOOKED_AT]
-        return _settled(before, run[0], after, notes)
+        return _settled(before, run[0], after, notes, is_marked)
 
     if not _RUN.search(text):
         return text
     return re.sub(r" ?\0+(?=[\s.,;:!?)]|$)|\0+", "", _RUN.sub(settled, text)).lstrip(" ")
 
 
-def _settled(before: str, run: str, after: str, notes: Collection[str]) -> str:
+def _settled(before: str, run: str, after: str, notes: Collection[str], is_marked: bool) -> str:
     """A mark becomes a zero byte, which goes with the space before it."""
     digits = run.translate(_DOWN)
     is_signed = digits[0] in "+-" or digits[-1] in "+-"
@@ -77,7 +84,8 @@ def _settled(before: str, run: str, after: str, notes: Collection[str]) -> str:
         ):
             return f".{digits}"
         in_a_sum = re.search(r"[×·⋅*=+] ?$|\d ?x ?$", rest) or re.match(r" ?[×·⋅=+]", after)
-        is_usual_base = (base[0] == "10" or len(base[0]) == 1) and digits != "1" and not rest[-1:].isalpha()
+        bases = ("2", "10") if is_marked else ("10", *"23456789")
+        is_usual_base = base[0] in bases and digits != "1" and not rest[-1:].isalpha()
         # A list's numbers look like footnotes' too, and few notes are marked on a 10.
         is_noted = digits in notes and not (base[0] == "10" and len(notes) > 2)
         is_exponent = is_signed or (in_a_sum and digits != "1") or (is_usual_base and not is_noted)

@@ -20,6 +20,23 @@ Row = list[list[Text]]
 
 def aligned_table(strips: Sequence[Strip], rules: Sequence[Box]) -> tuple[Table, int] | None:
     """The table that starts at the first strip, and how many strips it takes."""
+    return _table(strips, rules) or _under_upper_header(strips, rules)
+
+
+def _under_upper_header(strips: Sequence[Strip], rules: Sequence[Box]) -> tuple[Table, int] | None:
+    """Excel sets names flush left and figures flush right, so the lower names say where the columns are."""
+    if len(strips) < 3 or not 1 < len(strips[0]) < len(strips[1]) or not _is_next_row(strips[0], strips[1]):
+        return None
+    if not (below := _table(strips[1:], rules)):
+        return None
+    (table, count), head, columns = below, strips[0], spans(strips[1])
+    if len(columns) != len(table.rows[0]) or not _is_upper_header(head, list(strips[1 : 1 + count]), columns, rules):
+        return None
+    upper = _spanning(head, columns)
+    return Table(*around([*head, table]), [upper, *table.rows], table.columns), 1 + count
+
+
+def _table(strips: Sequence[Strip], rules: Sequence[Box]) -> tuple[Table, int] | None:
     if len(strips) < 2 or not _is_next_row(strips[0], strips[1]):
         return None
     head = strips[0]

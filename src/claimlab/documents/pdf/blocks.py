@@ -1,5 +1,6 @@
 """Paragraphs and tables as a document's blocks."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from claimlab.documents.tables import table_blocks
 from claimlab.text.sentences import sentence_spans
 
 LONGEST_HEADING, DEEPEST_HEADING = 200, 6
+_VERSION_OR_YEAR = re.compile(r"(?:\[?v?\d+(?:\.\d+)+|(?:19|20)\d\d)\]?(?:[-– (]+\d+[-/.]\d+[-/.]\d+\)?)?")
 
 
 def blocks_of(flow: Sequence[Part], body_size: float) -> Iterator[Block]:
@@ -58,7 +60,10 @@ def _is_heading(paragraph: Paragraph, body_size: float) -> bool:
     text = paragraph.text
     if paragraph.is_aside or len(text) > LONGEST_HEADING or " … " in text or CAPTION.match(text):
         return False
-    if text.endswith((".", ":", "。")) or is_cut_short(text) or sum(map(str.isalpha, text)) < 2:
+    is_named = sum(map(str.isalpha, text)) > 1 or (
+        paragraph.size > LARGER * body_size and _VERSION_OR_YEAR.fullmatch(text)
+    )
+    if text.endswith((".", ":", "。")) or is_cut_short(text) or not is_named:
         return False
     # A table of contents has a page's number after each title.
     is_entry = len(paragraph.phrases) > 1 and paragraph.phrases[-1].text.isdecimal()

@@ -16,13 +16,14 @@ import pypdfium2.raw as pdfium
 from claimlab.documents.pdf.direction import is_right_to_left
 from claimlab.documents.pdf.drawing import colour_of, upright
 from claimlab.documents.pdf.shapes import Text
+from claimlab.documents.symbols import UNKNOWN, symbols
 
-UNKNOWN = "\ufffd"
 # In font sizes: the ink of a line above and below its baseline.
 ASCENT, DESCENT = 0.7, 0.15
 # Text within this many degrees of a page's edge runs along it, as in a crooked scan.
 CROOKED = 8
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi\b|mediital|(cm|sf|ec)(ss)?bx|cmb10", re.IGNORECASE)
+_SYMBOL_FONT = re.compile(rb"(?:[A-Z]{6}\+)?(Symbol|OpenSymbol|Wingdings)(?:MT|-Regular)?")
 # PDFium reports a hyphen at a line's end as U+0002. Some fonts call their visible hyphen a soft one.
 _HYPHENS = "\x02\xad\u2010\u2011"
 # TeX sets an accent as a glyph of its own, over the letter that follows.
@@ -42,6 +43,8 @@ class Paint(NamedTuple):
     is_embedded: bool
     # A Type 3 font: it has no name, and may have no true size.
     is_drawn: bool
+    # One of `_SYMBOL_FONT`'s names, or nothing.
+    symbol_font: str
 
 
 class Glyph(NamedTuple):
@@ -139,6 +142,7 @@ def _paint(text_page: Any, index: int, text_object: Any) -> Paint:
         is_inked=alpha > 0 and mode != pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
         is_embedded=pdfium.FPDFFont_GetIsEmbedded(font) == 1,
         is_drawn=not name.value,
+        symbol_font=found[1].decode().lower() if (found := _SYMBOL_FONT.fullmatch(name.value)) else "",
     )
 
 
@@ -148,11 +152,23 @@ def _character(code: int, is_unmapped: bool, paint: Paint) -> str:
         is_plausible = paint.is_drawn and (code in _TEX_CODES or 32 < code < 127)
         return UNKNOWN + _TEX_CODES.get(code, chr(code)) if is_plausible else UNKNOWN
     character = chr(min(code, 0x10FFFF))
+    if paint.symbol_font and (character.isascii() or "\uf000" < character <= "\uf0ff"):
+        return _symbol(character, paint.symbol_font)
     if character in _HYPHENS:
         return "-"
     if character in "\u200b\ufeff":
         return ""
     return UNKNOWN if unicodedata.category(character) in ("Cc", "Co") else character
+
+
+def _symbol(character: str, font: str) -> str:
+    """Word and LibreOffice name such a font's glyph by its code, and not by the sign that it shows."""
+    if character.isascii() and not character.isalpha():
+        return "-" if character in _HYPHENS else character
+    # OpenSymbol also stands in for Wingdings, whose bullets have these codes.
+    if font == "opensymbol" and character in "\uf06c\uf06e\uf071\uf075\uf076":
+        return "•"
+    return symbols(character, font.removeprefix("open"))
 
 
 def _goes_on(word: Word, glyph: Glyph, baseline: float) -> bool:

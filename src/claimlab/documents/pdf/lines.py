@@ -8,14 +8,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from claimlab.documents.pdf.direction import as_read, is_mostly_right_to_left, is_right_to_left
-from claimlab.documents.pdf.glyphs import ASCENT, DESCENT, UNKNOWN
+from claimlab.documents.pdf.glyphs import ASCENT, DESCENT
 from claimlab.documents.pdf.shapes import Box, Text, is_same_size
+from claimlab.documents.symbols import UNKNOWN
 from claimlab.text.scripts import lowered, raised
 
 # In font sizes: the narrowest space, the widest gap within a phrase, and the widest after a list's marker.
 SPACE, WIDE_GAP, MARKER_GAP = 0.17, 0.8, 3.0
 BULLETS = "•◦▪▫■□●○◆◇‣⁃∙·➢➤►▶✓✔"
-MARKER = rf"[{BULLETS}*–—-]|\(?(?:\d{{1,3}}|[a-z]|[ivx]{{2,4}})[.)]|\[\d{{1,3}}\]"
+MARKER = rf"[{BULLETS}*→–—-]|\(?(?:\d{{1,3}}|[a-z]|[ivx]{{2,4}})[.)]|\[\d{{1,3}}\]"
 _BAND = 4
 _LEADER = re.compile(r" ?(?:[.·] ?){5,}")
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -152,9 +152,10 @@ def _stands_alone(edge: _Edge, others: list[_Edge], body_size: float) -> bool:
     inner = edge.inner[0]
     is_further_out = all(other.distance > edge.distance + line.size or other.gap > 1.2 for other in others)
     if is_ended(line.text):
-        # The text starts below it, where it does on the other pages.
+        # The text starts below it: where it does on the other pages, or within a sentence.
         is_level = any(abs(other.line.baseline - inner.baseline) < 1 for other in others)
-        return edge.is_top and is_further_out and is_level and edge.distance < 0.6 * MARGIN * edge.page.height
+        is_high = is_level and edge.distance < 0.6 * MARGIN * edge.page.height
+        return edge.is_top and is_further_out and (is_high or inner.text[0].islower())
     if edge.is_top:
         return inner.text[0].islower() or (is_further_out and not (line.bold and edge.gap < 2))
     # A paragraph's first line, or a table's, can also be a page's last.

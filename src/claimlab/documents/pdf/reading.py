@@ -13,7 +13,7 @@ from claimlab.documents.blocks import Document, Unreadable
 from claimlab.documents.pdf.blocks import blocks_of
 from claimlab.documents.pdf.drawing import Drawing, read_drawing, shown_annotations, struck_areas, upright
 from claimlab.documents.pdf.flow import LongTable, Part, joined
-from claimlab.documents.pdf.glyphs import UNKNOWN, words_by_angle
+from claimlab.documents.pdf.glyphs import words_by_angle
 from claimlab.documents.pdf.grids import ruled_tables, whole_rules
 from claimlab.documents.pdf.layout import in_reading_order
 from claimlab.documents.pdf.lines import phrases_of
@@ -21,6 +21,7 @@ from claimlab.documents.pdf.margins import clear_margins
 from claimlab.documents.pdf.paragraphs import is_ended, paragraphs_of
 from claimlab.documents.pdf.shapes import Box, Page, Table, Text
 from claimlab.documents.pdf.visibility import Rendering, seen_words, without_struck
+from claimlab.documents.symbols import UNKNOWN
 
 PICTURES = "are pictures whose text, if any, cannot be read"
 UNNAMED = "have characters whose font does not say what they are"
