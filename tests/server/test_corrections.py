@@ -27,7 +27,7 @@ def download(page):
     return started.value
 
 
-def test_what_the_editor_decided_is_shown_and_the_file_trains_as_it_is(visit, server, cli):
+def test_what_the_editor_decided_is_shown_and_the_file_trains_as_it_is(visit, server, cli, tiny_models):
     page = visit(server.url)
     check(page, f"{PORT} It has four cranes.\n\n{FORMULA}\n\n{PORT}")
     before, repeated = counts(page), sentence(page, PORT)
@@ -52,6 +52,18 @@ def test_what_the_editor_decided_is_shown_and_the_file_trains_as_it_is(visit, se
     assert metrics("run")["rows"] == 3
     learnt = [(row["text"].removeprefix("'"), row["truth"], row["basis"]) for row in read_csv("run/held_out.csv")]
     assert learnt[0] == (PORT, "SUPPORTS", "evidence") and learnt[2][:2] == (FORMULA, "NOT ENOUGH INFO")
+    tiny = {"verifier.model": "nli", "evidence.embedder": "encoder", "evidence.reranker": "reranker"}
+    networks = [f"{key}={tiny_models[name]}" for key, name in tiny.items()]
+    cli(
+        "train",
+        "experiment=tune",
+        "data.train=corrections.csv",
+        *networks,
+        "verifier.max_tokens=64",
+        "logger=none",
+        "out=tuned",
+    )
+    assert {row["basis"] for row in read_csv("tuned/held_out.csv")} == {"evidence"}
 
 
 def test_they_outlast_a_refused_download_and_are_shared_by_tabs_until_removed(visit, server):

@@ -54,10 +54,12 @@ def test_by_keyboard_from_a_text_to_its_source_and_a_correction(visit, server):
     assert counts(page)["Supported"] == 2
 
 
-def test_on_a_phone_a_headline_is_checked_a_byline_says_why_not_and_a_finger_can_correct(visit, server):
+def test_on_a_phone_each_line_is_checked_or_says_why_not_and_a_finger_can_correct(visit, server):
     page = visit(server.url, phone=True)
-    check(page, "<h1>Flood killed twelve</h1><p>By Nora Pike</p><p>Velm is a town</p><p>Ships came early</p>")
+    check(page, "<h1>Flood killed twelve</h1><p>By Nora Pike</p><p>Velm is a town</p><p>Порт открылся в 1950 году.</p>")
     expect(page.locator(".sentence")).to_have_count(4)
+    expect(sentence(page, "Порт")).to_have_attribute("data-kind", "unverified")
+    expect(page.locator("#card-4")).to_contain_text("script")
     expect(open_card(page, "Nora Pike")).to_contain_text("A byline or a date.")
     page.get_by_role("button", name="Close").tap()
     sentence(page, "Flood").tap()
