@@ -9,6 +9,7 @@ NAMES = (
     "streaming",
     "scaling",
     "index",
+    "updates",
     "retrieval",
     "label_errors",
     "false_alarms",

@@ -11,4 +11,4 @@ embedder: sentence-transformers/all-MiniLM-L6-v2
 embed: auto  # true embeds even a large archive whole, and false none
 min_similarity: 0.3
 filter_given: false  # whether that floor also drops evidence that came with the claim
-second_hop: true
+second_hop: true  # has no effect; earlier configs have it

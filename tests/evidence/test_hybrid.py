@@ -1,7 +1,9 @@
 """Search by words and meaning, with the real embedder."""
 
+import json
 import random
 import shutil
+from dataclasses import replace
 
 import pytest
 from support import CASES, PAGES, read_jsonl
@@ -17,7 +19,7 @@ from claimlab.evidence.retrieval import Retriever
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.records import Claims
-from claimlab.settings import EvidenceSettings
+from claimlab.settings import EvidenceSettings, RankingConstants
 
 CHANGED = CASES / "archives/changed-number"
 
@@ -89,14 +91,21 @@ def test_a_large_archive_works_unembedded(tmp_path, embedded, monkeypatch, caplo
     assert len(embedded) < 60 and "evidence.embed=true" in caplog.text
 
 
-def test_a_second_hop_follows_a_name(tmp_path):
-    (tmp_path / "film.txt").write_text("Sea Light is a film directed by Anna Berg. It won a prize.")
-    (tmp_path / "people.txt").write_text(
-        "Anna Berg was born in Tromsø.\n\n" + " ".join(f"The film director {n} was born in Rome." for n in "ABCDEF")
-    )
-    claim = "The person who directed the film Sea Light was born in Rome."
-    texts = [[one.text for one in retriever(tmp_path, second_hop=hop).search([claim])[0]] for hop in (True, False)]
-    assert "Anna Berg was born in Tromsø." in texts[0][:3] and "Anna Berg was born in Tromsø." not in texts[1]
+def test_sentences_that_only_repeat_the_subject_give_way(tmp_path):
+    praise = ["is famous", "is a big name", "has many fans", "is well known", "is much admired", "is a star"]
+    sentences = [*(f"Anna Maria Berg {words}." for words in praise), "A cottage near Tromsø was home."]
+    (tmp_path / "people.json").write_text(json.dumps({"title": "Anna Maria Berg", "sentences": sentences}))
+    search, claim = retriever(tmp_path), "Anna Maria Berg lived in a small house in Norway."
+    assert sentences[-1] in [one.text for one in search.search([claim])[0]]
+    as_released = replace(search, constants=RankingConstants.saved({}))
+    assert sentences[-1] not in [one.text for one in as_released.search([claim])[0]]
+
+
+def test_the_reranker_is_spared_sentences_that_are_far_behind(tmp_path, tiny_models, embedded):
+    near = [f"The port of Velm opened in {1950 + number}." for number in range(6)]
+    (tmp_path / "a.txt").write_text(" ".join([*near, *(f"Pears ripen on tree {number}." for number in range(6))]))
+    retriever(tmp_path, reranker=tiny_models["reranker"], candidates=12).search(["The port of Velm opened in 1940."])
+    assert sorted(pair[1] for pair in embedded if isinstance(pair, tuple)) == [f"a : {text}" for text in near]
 
 
 def test_chinese_is_searched_by_pairs_of_characters(tmp_path):

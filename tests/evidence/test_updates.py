@@ -265,6 +265,15 @@ def test_a_file_of_an_unread_kind_is_named_when_it_is_added(docs, opened, caplog
     assert "1 of the 3 files" in caplog.text and later.content == retriever.index.content
 
 
+def test_a_web_page_is_read_again_when_a_style_sheet_changes(docs, cache):
+    (docs / "news.html").write_text('<link rel="stylesheet" href="site.css"><p>Lima is big.<p class="old">Rome is new.')
+    (docs / "site.css").write_text(".old { color: grey }")
+    index = Index.of(docs, cache)
+    (docs / "site.css").write_text(".old { display: none }")
+    assert index.search("Rome", 1) and not index.is_current()
+    assert not Index.of(docs, cache, previous=index).search("Rome", 1)
+
+
 def test_linked_folders_are_followed_once_and_the_cache_is_not_read(docs, tmp_path):
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared/mill.txt").write_text("The mill is old.")
@@ -281,12 +290,13 @@ def test_a_files_name_may_be_in_any_encoding(docs, cache):
 
 def test_sheets_of_texts_and_of_figures_are_all_read(tmp_path):
     sheets = {"FAQ": [["ID", "Text"], [1, "Rome is old."]], "Ports": [["Port", "Depth"], ["Velm", "12 m"]]}
-    sheets |= {"More": [["ID", "Text"], [1, "Lima is big."]], "Blank": []}
+    sheets |= {"More": [["ID", "Text"], [1, "Lima is big."]], "Drafts": [["ID", "Text"], [1, SECRET]], "Blank": []}
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
+        book.get_worksheet_by_name("Drafts").hide()
     pages = [(page.id, text) for page in archive.read_pages(tmp_path / "book.xlsx") for _, text in page.sentences]
     assert pages == [("1", "Rome is old."), ("1 (More)", "Lima is big."), ("book.xlsx", "Port: Velm; Depth: 12 m.")]
 
@@ -305,9 +315,9 @@ def test_a_count_of_lines_hides_no_text(tmp_path):
 
 def test_the_encoding_reaches_every_reader(tmp_path):
     texts = {"a.txt": "Zoë.", "b.md": "Zoë.", "c.csv": "id,text\n1,Zoë.", "d.csv": "Who,Age\nZoë,9"}
-    for name, text in (texts | {"e.jsonl": '{"id": 2, "text": "Zoë."}'}).items():
+    for name, text in (texts | {"f.html": "<p>Zoë.", "e.jsonl": '{"id": 2, "text": "Zoë."}'}).items():
         (tmp_path / name).write_text(text, encoding="cp850")
-    assert ["Zoë" in page.sentences[0][1] for page in archive.read_pages(tmp_path, "cp850")] == [True] * 5
+    assert ["Zoë" in page.sentences[0][1] for page in archive.read_pages(tmp_path, "cp850")] == [True] * 6
 
 
 def test_a_file_that_is_written_all_the_time_stops_no_other_update(docs, opened, reader, monkeypatch):

@@ -19,7 +19,7 @@ from claimlab.records import ClaimlabError
 from claimlab.settings import FileLayout
 
 # Raise this whenever the same files would give other pages or sentences.
-READER_VERSION = 4
+READER_VERSION = 5
 BAD_ROWS_NAMED = 20
 _SKIPPED = "Skipped "
 

@@ -21,6 +21,10 @@ class VectorMemo:
         self._vectors: OrderedDict[tuple[str, str], Floats] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A copy, as in another process, starts empty."""
+        return type(self), ()
+
     def embed(self, embedder: Network, texts: Sequence[str]) -> dict[str, Floats]:
         origin, known = str(embedder.folder), {}
         with self._lock:

@@ -9,10 +9,9 @@ import numpy as np
 
 from claimlab.evidence.embedding import VectorMemo
 from claimlab.evidence.given import Given, Source, prepared
-from claimlab.evidence.hops import second_hop
 from claimlab.evidence.library import Library
 from claimlab.evidence.passages import Passage
-from claimlab.evidence.ranking import SIMILARITY, Candidates, Matched
+from claimlab.evidence.ranking import SIMILARITY, TITLE_SIMILARITY, Candidates, Matched
 from claimlab.evidence.rerank import Reranker
 from claimlab.evidence.retrieval import CLAIMS_PER_CHUNK, Found, Retriever
 from claimlab.evidence.vectors import Embedding
@@ -30,8 +29,6 @@ PASSAGES_BY_WORDS, SENTENCES_BY_MEANING = 20, 40
 EMBEDDED_AS_FOUND = 48
 # The same for a given source that lacks most of the claim's words, and so may put it in other words.
 EMBEDDED_FOR_PARAPHRASE = 64
-# The place that a second hop's sentence takes, so that it is read together with the first.
-HOP_PLACE = 1
 
 
 @dataclass(frozen=True)
@@ -73,27 +70,25 @@ class HybridRetriever(Retriever):
         return self.memo.embed(self.embedder, texts)
 
     def _find(self, index: Library, claims: Sequence[str]) -> list[Found]:
-        vectors, candidates = self._embed(claims), []
+        vectors = self._embed(claims)
         nearest = index.by_meaning(np.array([vectors[claim] for claim in claims]), SENTENCES_BY_MEANING)
-        for claim, near in zip(claims, nearest, strict=True):
-            numbers = sorted({*index.by_words(claim, PASSAGES_BY_WORDS), *near})
-            idf = {term: index.idf(term) for term in terms(claim) if index.knows(term)}
-            matched = Matched.of(idf, list(map(index.passage, numbers)), self.constants)
-            if index.vectors and numbers:
-                sentences = np.concatenate([index.sentence_vectors(number) for number in numbers])
-                titles = self._title_vectors(index, numbers, matched.passages, len(vectors[claim]))
-            else:
-                matched = matched.best(EMBEDDED_AS_FOUND, self.constants)
-                sentences, titles = matched.vectors(self._embed([claim, *matched.texts_and_titles]), claim)
-            candidates.append(
-                matched.candidates(vectors[claim], sentences, titles, self.constants, self._candidate_count)
-            )
-        found = self._best(claims, candidates, self.reranker, filtered=True)
-        return (
-            [self._with_hop(index, *row) for row in zip(claims, found, strict=True)]
-            if self.settings.second_hop
-            else found
-        )
+        rows = zip(claims, nearest, strict=True)
+        candidates = [self._candidates_in(index, claim, vectors[claim], near) for claim, near in rows]
+        return self._best(claims, candidates, self.reranker, filtered=True)
+
+    def _candidates_in(self, index: Library, claim: str, vector: Floats, nearest: list[int]) -> Candidates:
+        constants, count = self.constants, self._candidate_count
+        numbers = sorted({*index.by_words(claim, PASSAGES_BY_WORDS), *nearest})
+        idf = {term: index.idf(term) for term in terms(claim) if index.knows(term)}
+        matched = Matched.of(idf, list(map(index.passage, numbers)), constants)
+        if index.vectors and numbers:
+            sentences = np.concatenate([index.sentence_vectors(number) for number in numbers])
+            titles = self._title_vectors(index, numbers, matched.passages, len(vector))
+        else:
+            matched = matched.best(EMBEDDED_AS_FOUND, constants)
+            sentences, titles = matched.vectors(self._embed([claim, *matched.texts_and_titles]), claim)
+        first = matched.candidates(vector, sentences, titles, constants, max(count, constants.shortlist))
+        return first.ranked_again(vector, constants, count, self.settings.top_k) if constants.shortlist else first
 
     def _title_vectors(self, index: Library, numbers: list[int], passages: Sequence[Passage], width: int) -> Floats:
         if index.vectors[0].titles is not None:
@@ -159,10 +154,12 @@ class HybridRetriever(Retriever):
             is_relevant = some.features[:, SIMILARITY] >= self.settings.min_similarity
             if logits:
                 is_relevant |= logits[number] >= constants.min_logit
-                scores = logits[number] + some.features @ constants.final_weights
+                scores = logits[number] + some.beside_logits
                 order = np.argsort(-scores, kind="stable")
             else:
-                scores, order = some.features @ constants.candidate_weights, np.arange(len(some.sentences))
+                scores, order = some.scores, np.arange(len(some.sentences))
+            if constants.relevant_by_title and is_relevant.any():
+                is_relevant |= some.features[:, TITLE_SIMILARITY] >= self.settings.min_similarity
             # Copies of a sentence would crowd out the others.
             best: dict[str, Evidence] = {}
             for at in order:
@@ -171,14 +168,6 @@ class HybridRetriever(Retriever):
                     best.setdefault(premise([sentence]), sentence)
             found.append(tuple(best.values())[: self.settings.top_k])
         return found
-
-    def _with_hop(self, library: Library, claim: str, found: Found) -> Found:
-        if not found or (hop := second_hop(library, claim, found, self.constants)) is None:
-            return found
-        rest = [one for one in found if (one.page, one.line, one.text) != (hop.page, hop.line, hop.text)]
-        # The first sentence is what ties it to the claim.
-        hop = replace(hop, relevance=rest[:HOP_PLACE][-1].relevance, context=hop.context or found[0].text)
-        return (*rest[:HOP_PLACE], hop, *rest[HOP_PLACE:])[: self.settings.top_k]
 
 
 def retriever_class(method: str) -> type[Retriever]:

@@ -37,6 +37,8 @@ class Listing:
     files: dict[str, File] = field(default_factory=dict)
     # By name, why it cannot be read.
     passed_over: dict[str, str] = field(default_factory=dict)
+    # They are no evidence, but decide what of a web page is seen.
+    style_sheets: dict[str, File] = field(default_factory=dict)
     # When a file was last written, added or removed, in seconds since 1970.
     changed_at: float | None = field(default=None, compare=False)
 
@@ -88,6 +90,8 @@ def list_archive(archive: Path, without: Iterable[Path] = ()) -> Listing:
                     listing.passed_over[name] = "it is a broken link, or no ordinary file."
                 elif _is_read(entry.name):
                     listing.files[name] = File.at(entry.path)
+                elif entry.name.endswith(".css"):
+                    listing.style_sheets[name] = File.at(entry.path)
                 else:
                     listing.passed_over[name] = UNREAD_KIND
             except FileNotFoundError:

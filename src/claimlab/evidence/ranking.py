@@ -12,17 +12,55 @@ from claimlab.records import Evidence, Floats
 from claimlab.settings import RankingConstants
 from claimlab.text.terms import terms
 
-# The column of the features that holds the sentence's cosine with the claim.
-SIMILARITY = 2
+# The columns of the features that hold the cosines of the sentence and of its title with the claim.
+SIMILARITY, TITLE_SIMILARITY = 2, 3
+RIDGE_PENALTY = 1.5
+# A sentence that repeats its title leaves only rounding errors, which must not be scaled up.
+_NOTHING_LEFT = 0.1
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """In the order of the first ranking."""
+    """A claim's best sentences so far, best first. Each array has a row for each."""
 
     sentences: list[Evidence]
-    # A row for each, as `RankingConstants.candidate_weights` describes.
+    # As `RankingConstants.candidate_weights` describes.
     features: Floats
+    scores: Floats
+    # What is added to the reranker's logit.
+    beside_logits: Floats
+    vectors: Floats
+    title_vectors: Floats
+
+    def ranked_again(self, claim: Floats, constants: RankingConstants, count: int, kept: int) -> Self:
+        """The best `count` of this shortlist, less those that are too far behind to end among the best `kept`."""
+        if not self.sentences:
+            return self
+        features = np.column_stack([self.features, told_apart(claim, self)])
+        scores = features @ constants.shortlist_weights
+        best = np.argsort(-scores, kind="stable")[:count]
+        best = best[scores[best] >= scores[best[:kept][-1]] - constants.rerank_margin]
+        arrays = (features, scores, features @ constants.shortlist_final_weights, self.vectors, self.title_vectors)
+        return type(self)([self.sentences[at] for at in best], *(values[best] for values in arrays))
+
+
+def told_apart(claim: Floats, shortlist: Candidates) -> Floats:
+    """Three more features. The right page is easily found, but then all its sentences resemble the claim.
+
+    1. The cosine of claim and sentence, with the direction of the title taken out of both.
+    2. The sentence's weight when a ridge regression rebuilds the claim from the shortlist. Sentences that say the
+       same share their weight, and one that alone has a part of the claim keeps it.
+    3. The logarithm of its number of terms.
+    """
+    vectors, titles = shortlist.vectors, shortlist.title_vectors
+
+    def beyond_title(rows: Floats) -> Floats:
+        rest = rows - (rows * titles).sum(axis=1, keepdims=True) * titles
+        return rest / np.maximum(np.linalg.norm(rest, axis=1, keepdims=True), _NOTHING_LEFT)
+
+    cosines = (beyond_title(vectors) * beyond_title(np.broadcast_to(claim, vectors.shape))).sum(axis=1)
+    weights = np.linalg.solve(vectors @ vectors.T + RIDGE_PENALTY * np.eye(len(vectors)), vectors @ claim)
+    return np.column_stack([cosines, weights, np.log1p([terms(one.text).total() for one in shortlist.sentences])])
 
 
 @dataclass(frozen=True)
@@ -70,18 +108,20 @@ class Matched:
     ) -> Candidates:
         """The best `count` by the weighted sum, given the vectors of the claim, the sentences and the titles."""
         if not self.places:
-            return Candidates([], np.empty((0, len(constants.final_weights))))
+            return Candidates([], np.empty((0, len(constants.final_weights))), *[np.empty(0)] * 4)
         sentences, owner = sentences.astype(np.float32), np.array([number for number, _ in self.places])
         sums = np.zeros((len(self.passages), len(claim)), np.float32)
         np.add.at(sums, owner, sentences)
         of_passage = sums @ claim / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
-        of_title = titles.astype(np.float32) @ claim
-        features = np.column_stack([self.by_words, sentences @ claim, of_title[owner], of_passage[owner]])
+        titles = titles.astype(np.float32)
+        features = np.column_stack([self.by_words, sentences @ claim, (titles @ claim)[owner], of_passage[owner]])
         weights = self._term_weights() if bonus else np.empty((len(features), 0))
-        best = covering_order(features @ constants.candidate_weights, weights, bonus, count)
+        scores = features @ constants.candidate_weights
+        best = covering_order(scores, weights, bonus, count)
         found = [self.passages[self.places[at][0]].evidence(self.places[at][1], 0.0) for at in best]
         found = [replace(one, similarity=float(features[at, SIMILARITY])) for one, at in zip(found, best, strict=True)]
-        return Candidates(found, features[best])
+        beside_logits = features[best] @ constants.final_weights
+        return Candidates(found, features[best], scores[best], beside_logits, sentences[best], titles[owner[best]])
 
     def _term_weights(self) -> Floats:
         """A row for each sentence, and a column for each of the claim's terms: its idf, if the sentence has it."""

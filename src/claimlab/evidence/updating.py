@@ -14,7 +14,8 @@ import tantivy
 from filelock import FileLock, Timeout
 
 from claimlab.cache import KINDS, Cache, discard, is_whole, sealed
-from claimlab.documents.reading import read_document
+from claimlab.data.files import kind_of
+from claimlab.documents.reading import HTML, read_document
 from claimlab.evidence import archive as archives
 from claimlab.evidence.background import BackgroundReader, NotRead
 from claimlab.evidence.listing import File, Listing, list_archive, why_not_opened
@@ -52,7 +53,11 @@ class Origin:
 
     def is_current(self) -> bool:
         now, then = _listed(self.archive, self.cache), self.listing
-        if now.passed_over != then.passed_over or now.files.keys() != then.files.keys():
+        if (now.files.keys(), now.passed_over, now.style_sheets) != (
+            then.files.keys(),
+            then.passed_over,
+            then.style_sheets,
+        ):
             return False
         return (self.reader is None or self.reader.is_busy) and all(
             _age(file) < SECONDS_OF_REST if name in self.being_written else file == then.files[name]
@@ -189,12 +194,14 @@ class Update:
     def _digests(self, listing: Listing, left_out: dict[str, str]) -> dict[str, str]:
         """By name. A file that cannot be opened joins those `left_out`."""
         files = {name: file for name, file in listing.files.items() if name not in left_out}
-        found, current = self.store.digests(files.values(), self.digests), {}
+        found, current = self.store.digests([*files.values(), *listing.style_sheets.values()], self.digests), {}
+        styles = digest([(name, str(found[file])) for name, file in listing.style_sheets.items()])
         for name, file in files.items():
             if isinstance(value := found[file], OSError):
                 left_out[name] = why_not_opened(value)
             else:
-                current[name] = value
+                is_styled = listing.style_sheets and kind_of(Path(name)) in HTML
+                current[name] = digest(value, styles) if is_styled else value
         return current
 
     def _open_stored(self) -> None:

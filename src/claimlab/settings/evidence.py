@@ -29,6 +29,7 @@ class EvidenceSettings(Settings):
     min_similarity: Share = 0.3
     # Whether that floor also drops evidence that came with the claim.
     filter_given: bool = False
+    # Has no effect. The configs and manifests of format 2 have it.
     second_hop: bool = True
 
 
@@ -50,9 +51,20 @@ class RankingConstants(Settings):
     # Whether evidence that came with a claim is put in order of relevance, where there is more than is read.
     searches_given: bool = True
     # For `hybrid`, the weights of: the sentence's BM25, its passage's BM25, and the cosines of the sentence, the
-    # title and the passage. The first choose the candidates, and the second are added to the reranker's logit.
+    # title and the passage. The first make the first ranking. The second are added to the reranker's logit, where
+    # there is no shortlist.
     candidate_weights: tuple[float, ...] = (1, 0.3, 1, 0.5, 0.25)
     final_weights: tuple[float, ...] = (0, 3, 3, 1, 0)
+    # In an archive, so many of the first ranking's best are ranked again, to tell apart sentences on one subject.
+    shortlist: int = 48
+    # The weights of those five features and of the three in `ranking.told_apart`: to choose the candidates from the
+    # shortlist, and to add to the reranker's logit. Fitted on the design halves of `benchmarks.retrieval`.
+    shortlist_weights: tuple[float, ...] = (2.2, 1.6, 0, 8.5, 0, 5.8, 10, 0.8)
+    shortlist_final_weights: tuple[float, ...] = (0, 0.2, 0, 3, 0, 2.3, 11.4, 0.8)
+    # A shortlisted sentence that trails the `top_k`th by more than this is not worth reranking.
+    rerank_margin: float = 1.5
+    # Whether, once any sentence is relevant, so are those whose title reaches `min_similarity`.
+    relevant_by_title: bool = True
     # A sentence below `min_similarity` is still relevant from this logit of the reranker's up.
     min_logit: float = 0.0
     # Whether given passages are always split into sentences, and each kept as a page of its own.
@@ -74,6 +86,8 @@ class RankingConstants(Settings):
 
 
 _BEFORE_EACH_WAS_ADDED = {
+    "shortlist": 0,
+    "relevant_by_title": False,
     "splits_given": False,
     "rarity_by_sentence": False,
     "reranks_given": True,
