@@ -1,6 +1,6 @@
-"""What one changed document costs in a small archive and in a large one: python -m benchmarks.updates [EMBEDDER]
+"""One changed document in a small archive and in a large one: python -m benchmarks.updates [METHOD [EMBEDDER]]
 
-The embedder is `general`'s unless another is named. It embeds the large archive once, which takes some minutes.
+Times are of the processor. The embedder is `general`'s unless another is named, and takes some minutes at first.
 """
 
 import random
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import row, timed
+from benchmarks.common import row
 from claimlab.cache import Cache
 from claimlab.evidence.hybrid import retriever_class
 from claimlab.evidence.store import COARSEST_CLOCK_NS
@@ -28,6 +28,12 @@ WORDS = ["".join(DRAW.choices(string.ascii_lowercase, k=DRAW.randint(3, 8))) for
 def write(folder, number):
     sentences = (" ".join(DRAW.choices(WORDS, k=8)).capitalize() + "." for _ in range(SENTENCES_PER_DOCUMENT))
     (folder / f"{number}.txt").write_text(" ".join(sentences))
+
+
+def timed(work):
+    started = time.process_time()
+    result = work()
+    return time.process_time() - started, result
 
 
 def sizes(cache):
@@ -81,5 +87,5 @@ if __name__ == "__main__":
             "kB of growth",
             "looking for changes, s",
         )
-        for kind in ("bm25", "hybrid"):
-            measure(kind, (sys.argv[1:] or [MINILM])[0], Path(name))
+        for kind in sys.argv[1:2] or ("bm25", "hybrid"):
+            measure(kind, (sys.argv[2:] or [MINILM])[0], Path(name))

@@ -297,6 +297,10 @@ def test_sheets_of_texts_and_of_figures_are_all_read(tmp_path):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
         book.get_worksheet_by_name("Drafts").hide()
+        faq = book.get_worksheet_by_name("FAQ")
+        faq.write_row(2, 0, [2, SECRET])
+        faq.set_row(2, options={"hidden": True})
+        faq.write_row(3, 0, [3, SECRET], book.add_format({"font_strikeout": True}))
     pages = [(page.id, text) for page in archive.read_pages(tmp_path / "book.xlsx") for _, text in page.sentences]
     assert pages == [("1", "Rome is old."), ("1 (More)", "Lima is big."), ("book.xlsx", "Port: Velm; Depth: 12 m.")]
 

@@ -15,6 +15,7 @@ from claimlab.evidence.page import Page
 from claimlab.evidence.sections import document_pages
 from claimlab.evidence.status import ArchiveStatus, FileStatus
 from claimlab.evidence.titled_texts import HoldsFigures, TitledTexts, rows_of_texts
+from claimlab.evidence.workbooks import sheets_of_texts
 from claimlab.records import ClaimlabError
 from claimlab.settings import FileLayout
 
@@ -102,27 +103,14 @@ class FileReader:
         kind = kind_of(self.file)
         if kind in DOCUMENTS:
             return {}, True
-        sheets, tables = _visible_sheets(self.file) if kind in WORKBOOKS else [""], {}
-        for sheet in sheets:
-            try:
-                tables[sheet] = rows_of_texts(self.file, FileLayout(encoding=self.encoding, sheet=sheet or None))
-            except ClaimlabError as error:
-                is_other_table = isinstance(error, MissingColumn | HoldsFigures) and kind in SPREADSHEETS
-                if not is_other_table and kind not in WORKBOOKS:
-                    raise
-        return tables, not tables or len(tables) < len(sheets)
-
-
-def _visible_sheets(workbook: Path) -> list[str]:
-    """Those with any cells. A damaged workbook has none, and `read_document` says what is wrong with it."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with CalamineWorkbook.from_path(workbook) as book:
-            visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            return [name for name in visible if book.get_sheet_by_name(name).start is not None]
-    except CalamineError:
-        return []
+        if kind in WORKBOOKS:
+            return sheets_of_texts(self.file)
+        try:
+            return {"": rows_of_texts(self.file, FileLayout(encoding=self.encoding))}, False
+        except (MissingColumn, HoldsFigures):
+            if kind not in SPREADSHEETS:
+                raise
+            return {}, True
 
 
 def read_pages(archive: Path, encoding: str | None = None, skipped: list[str] | None = None) -> Iterator[Page]:

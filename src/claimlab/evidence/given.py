@@ -36,7 +36,9 @@ class Source:
 
     @cached_property
     def _sentences_with_term(self) -> Counter[str]:
-        return Counter(term for one in self.passages for text in one.texts for term in terms(f"{one.title} {text}"))
+        counts = Counter(term for one in self.sentences for term in terms(f"{one.title} {one.text}"))
+        # A term that stands only in contexts, as a list's lead-in may, counts once.
+        return counts | Counter({term: 1 for one in self.sentences for term in terms(one.context)})
 
     @cached_property
     def _passages_with_term(self) -> Counter[str]:

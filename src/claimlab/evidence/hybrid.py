@@ -152,12 +152,11 @@ class HybridRetriever(Retriever):
         logits = reranker.logits(claims, sentences, constants.rerank_tokens) if reranker else None
         for number, some in enumerate(candidates):
             is_relevant = some.features[:, SIMILARITY] >= self.settings.min_similarity
+            scores, order = some.scores, np.arange(len(some.sentences))
             if logits:
                 is_relevant |= logits[number] >= constants.min_logit
                 scores = logits[number] + some.beside_logits
                 order = np.argsort(-scores, kind="stable")
-            else:
-                scores, order = some.scores, np.arange(len(some.sentences))
             if constants.relevant_by_title and is_relevant.any():
                 is_relevant |= some.features[:, TITLE_SIMILARITY] >= self.settings.min_similarity
             # Copies of a sentence would crowd out the others.

@@ -53,6 +53,11 @@ def _printable(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
+def _as_path(name: str) -> str:
+    """Sorts a folder's files before a longer name that starts like the folder's."""
+    return name.replace("/", "\0")
+
+
 def why_not_opened(error: OSError) -> str:
     return f"it cannot be opened ({(error.strerror or 'no reason given').lower()})."
 
@@ -98,6 +103,6 @@ def list_archive(archive: Path, without: Iterable[Path] = ()) -> Listing:
                 continue  # It was removed a moment ago.
             except OSError as error:
                 listing.passed_over[name] = why_not_opened(error)
-    listing.files = {name: listing.files[name] for name in sorted(listing.files, key=lambda name: name.split("/"))}
+    listing.files = {name: listing.files[name] for name in sorted(listing.files, key=_as_path)}
     listing.changed_at = max([*times, *(file.modified_ns for file in listing.files.values())], default=0) / 1e9
     return listing

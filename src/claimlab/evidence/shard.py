@@ -5,7 +5,8 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -115,6 +116,24 @@ def open_together(shards: Sequence["Shard"]) -> tuple[tantivy.Schema, tantivy.Se
         return index.schema, index.searcher()
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """A shard's stored parts, by number."""
+
+    schema: tantivy.Schema
+    searcher: tantivy.Searcher
+    number_field: str
+    part_class: type[Page]
+
+    def stored(self, number: int) -> tantivy.Document:
+        query = Query.term_query(self.schema, self.number_field, str(number), "basic")
+        [(_, address)] = self.searcher.search(query, 1, count=False).hits
+        return self.searcher.doc(address)
+
+    def between(self, start: int, end: int) -> Iterator[Any]:
+        return (self.part_class(*json.loads(self.stored(number)["page"][0])) for number in range(start, end))
+
+
 class Shard:
     """It stays readable after its folder is removed. The whole index of a model of format 1 or 2 is one shard."""
 
@@ -125,32 +144,26 @@ class Shard:
         self.segment_files = [name for name in os.listdir(folder) if name.startswith(segments)]
         self.files = indexed_files(self.facts)
         # For each part, the number of its first sentence, and then the number of sentences.
-        self.starts: Ints = (
-            np.load(folder / STARTS, allow_pickle=False) if (folder / STARTS).exists() else np.zeros(1, int)
-        )
+        has_starts = (folder / STARTS).exists()
+        self.starts: Ints = np.load(folder / STARTS, allow_pickle=False) if has_starts else np.zeros(1, int)
         self.number_field = "number" if "files" in self.facts else "key"
-        self._schema, self._searcher = open_together([self])
-
-    @property
-    def part_count(self) -> int:
-        return self._searcher.num_docs
+        self._parts = _Parts(*open_together([self]), self.number_field, layout.part_class)
+        self.part_count = self._parts.searcher.num_docs
 
     def stored(self, number: int) -> tantivy.Document:
-        query = Query.term_query(self._schema, self.number_field, str(number), "basic")
-        [(_, address)] = self._searcher.search(query, 1, count=False).hits
-        return self._searcher.doc(address)
+        return self._parts.stored(number)
 
-    def parts(self, numbers: range | None = None) -> Iterator[Any]:
-        for number in range(self.part_count) if numbers is None else numbers:
-            yield self.layout.part_class(*json.loads(self.stored(number)["page"][0]))
+    def parts(self, start: int = 0, end: int | None = None) -> Iterator[Any]:
+        return self._parts.between(start, self.part_count if end is None else end)
 
-    @property
-    def by_file(self) -> list[FileParts]:
-        found, start = [], 0
-        for file in self.files:
-            numbers = range(start, start := start + file.part_count)
-            found.append(FileParts(file, partial(self.parts, numbers)))
-        return found
+    @cached_property
+    def by_file(self) -> dict[tuple[str, str], FileParts]:
+        """By each file's name and digest."""
+        bounds = pairwise([0, *accumulate(file.part_count for file in self.files)])
+        return {
+            (file.status.name, file.digest): FileParts(file, partial(self._parts.between, start, end))
+            for file, (start, end) in zip(self.files, bounds, strict=True)
+        }
 
     def save(self, folder: Path) -> None:
         try:
@@ -161,4 +174,4 @@ class Shard:
             # The archive has changed since this was opened, and the cache has moved on.
             remove(folder)
             folder.mkdir(parents=True)
-            write_shard(folder, self.layout, self.by_file, self.facts)
+            write_shard(folder, self.layout, list(self.by_file.values()), self.facts)

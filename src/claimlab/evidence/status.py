@@ -55,7 +55,7 @@ class ArchiveStatus:
         if unread := [one.name for one in self.files if one.skipped == UNREAD_KIND]:
             count = f"{len(unread):,} of the {len(self.files):,} files in the archive"
             notes.append(f"{count} are of a kind that is not read: {', '.join(unread)}.")
-        for one in self.files:
+        for one in (one for one in self.files if one.skipped or one.remarks):
             if one.skipped not in ("", UNREAD_KIND):
                 notes.append(f"Skipped {one.name}: {one.skipped}")
             notes += [f"{one.name}: {remark}" for remark in one.remarks]

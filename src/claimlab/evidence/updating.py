@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 import tantivy
+import xxhash
 from filelock import FileLock, Timeout
 
 from claimlab.cache import KINDS, Cache, discard, is_whole, sealed
@@ -101,7 +102,7 @@ def grouped(files: Iterable[FileParts], count: int) -> Iterator[list[FileParts]]
             yield run
             run = []
         run.append(one)
-        draw = int(digest(name)[:8], 16) / 16**8
+        draw = xxhash.xxh32_intdigest(name.encode()) / 2**32
         if sentences >= SENTENCES_ALONE or draw < min((sentences + 1) / SENTENCES_PER_SHARD, greatest_chance):
             yield run
             run = []
@@ -217,10 +218,10 @@ class Update:
     def _files(self, listing: Listing, current: dict[str, str], left_out: dict[str, str]) -> Iterator[FileParts]:
         """Each file's parts: from a shard that has them, or else from the file."""
         usable = (shard for shard in self.shards.values() if shard.facts["reader"] == self.facts["reader"])
-        known = {(one.file.status.name, one.file.digest): one for shard in usable for one in shard.by_file}
+        known = {key: one for shard in usable for key, one in shard.by_file.items()}
         for name, content in progress_bar("reading the archive", len(current), "file", current.items()):
-            if (name, content) in known:
-                yield known[name, content]
+            if stored := known.get((name, content)):
+                yield stored
                 continue
             try:
                 parts = self._read(name, listing.files[name], content)

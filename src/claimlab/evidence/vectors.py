@@ -146,5 +146,5 @@ def _chunks(shard: Shard) -> Iterator[tuple[int, list[Passage]]]:
     start = 0
     for end in range(1, shard.part_count + 1):
         if shard.starts[end] - shard.starts[start] >= SENTENCES_PER_CHECKPOINT or end == shard.part_count:
-            yield start, list(shard.parts(range(start, end)))
+            yield start, list(shard.parts(start, end))
             start = end
