@@ -2,7 +2,8 @@ model: null
 weight: 1.0  # its share on claims with evidence
 int8: true
 temperature: 1.0
-calibrate_on: []  # training files that fit the temperature, and teach nothing else
+nei_temperature: null  # replaces it where the verdict is NOT ENOUGH INFO
+calibrate_on: []  # training files that fit the temperatures, and teach nothing else
 
 # How it reads.
 sentences: 5

@@ -49,7 +49,7 @@ def test_a_task_of_two_labels_answers_with_no_other(cli):
     assert [(one.label, one.basis) for one in verdicts] == [("SUPPORTS", "evidence"), (NEI, "nothing")]
     Path("a.txt").write_text("Quarks are very small.")
     said = cli("check", "input=a.txt", "verifier=run", f"evidence.archive={ROOT}/examples/velm/archive").out
-    assert json.loads(said)["label"] == "UNVERIFIED"
+    assert (json.loads(said)["label"], json.loads(said)["basis"]) == (NEI, "nothing")
 
 
 def test_it_learns_a_newsrooms_own_rule_and_the_saved_model_keeps_it(cli):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from claimlab.decision.calibrate import fit_biases, fit_temperature
+from claimlab.decision.calibrate import Calibration, fit_biases, fit_temperature
 from claimlab.decision.combine import blend, fuse, shares
 from claimlab.decision.crossfit import cross_fit
 from claimlab.decision.decide import Decision, ScoredClaims
@@ -170,3 +170,16 @@ def test_the_stacker_finds_its_features_by_name():
     assert "nli/probability/REFUTES" in fitted.stacker["features"]
     crowded = replace(case, scores={"a newcomer": case.scores["nli"], **case.scores})
     assert Decision.from_json(TASK, fitted.as_json()).decide(crowded) == fitted.decide(case)
+
+
+def test_not_enough_info_is_calibrated_apart_and_no_verdict_changes(tmp_path):
+    task, draw = Task(VERIFICATION_LABELS), np.random.default_rng(0)
+    logits = 2 * draw.normal(size=(4000, 3))
+    truth = (logits + draw.gumbel(size=logits.shape)).argmax(axis=1)
+    shares = softmax(logits * np.where(logits.argmax(axis=1) == 2, 3, 1)[:, None])
+    said = Scores.of(list(map(str, range(len(truth)))), task.labels, shares, np.ones(len(truth), bool))
+    fitted = Calibration.fitted(task, said, np.eye(3, dtype=bool)[truth])
+    assert (fitted.temperature, fitted.nei_temperature) == pytest.approx((1, 3), rel=0.15)
+    assert Calibration.load(tmp_path, fitted.save(tmp_path)) == fitted
+    assert fitted.apply(shares, task.labels) == pytest.approx(softmax(logits), abs=0.05)
+    assert (fitted.apply(shares, task.labels).argmax(axis=1) == logits.argmax(axis=1)).all()

@@ -229,7 +229,7 @@ def test_an_export_that_disagrees_is_not_kept(plain_run, cli, tmp_path, monkeypa
 
 # On a CPU with bf16, torch reads pairs in it.
 @pytest.mark.parametrize(("backend", "tolerance"), [("torch", 0.03), ("onnx", 1e-4)])
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_run_saved_in_any_format_still_opens(tmp_path, version, backend, tolerance):
     fixture = shutil.copytree(ROOT / f"tests/fixtures/format{version}", tmp_path / "run")
     expected = read_jsonl(fixture / "expected.jsonl")

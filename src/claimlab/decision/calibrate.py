@@ -10,13 +10,14 @@ from safetensors.numpy import load_file, save_file
 
 from claimlab.decision.correction import Correction
 from claimlab.evaluation.metrics import metric
-from claimlab.records import Floats, Ints, Mask, Scores, Task, softmax
+from claimlab.records import NOT_ENOUGH_INFO, Floats, Ints, Mask, Scores, Task, softmax
 
 CORRECTION = "correction.safetensors"
 BIAS_GRID = np.linspace(-3, 3, 61)
 # The metric is jagged in the bias, and its highest spike is luck, so neighbours are averaged first.
 SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
 TEMPERATURES = np.geomspace(0.25, 8, 61)
+FEWEST_ROWS = 30
 
 
 def fit_biases(task: Task, scores: Scores, truth: Ints) -> Floats:
@@ -48,13 +49,29 @@ class Calibration:
     """What stands between a verifier's network and its probabilities."""
 
     temperature: float = 1.0
+    # Replaces it where the network says NOT ENOUGH INFO, which it also does of evidence that it failed to understand.
+    nei_temperature: float | None = None
     # By stance, added to the logits.
     biases: Mapping[str, float] = field(default_factory=dict)
     # Fitted on the user's own labels.
     correction: Correction | None = None
 
+    @classmethod
+    def fitted(cls, task: Task, scores: Scores, allowed: Mask) -> Self:
+        """A kind of verdict with few rows takes the temperature of all."""
+        says_nei = np.array([task.stance(task.labels[index]) == NOT_ENOUGH_INFO for index in scores.predicted], bool)
+        kinds = (np.flatnonzero(one | (one.sum() < FEWEST_ROWS)) for one in (~says_nei, says_nei))
+        asserting, nei = (fit_temperature(scores.take(rows), allowed[rows]) for rows in kinds)
+        return cls(asserting, nei)
+
+    @property
+    def temperatures(self) -> dict[str, Any]:
+        return {"temperature": self.temperature, "nei_temperature": self.nei_temperature}
+
     def apply(self, shares: Floats, stances: Sequence[str | None]) -> Floats:
-        moved = shares ** (1 / self.temperature) * np.exp([self.biases.get(str(one), 0) for one in stances])
+        says_nei = np.array([one == NOT_ENOUGH_INFO for one in stances])[shares.argmax(axis=-1, keepdims=True)]
+        temperature = np.where(says_nei, self.nei_temperature or self.temperature, self.temperature)
+        moved = shares ** (1 / temperature) * np.exp([self.biases.get(str(one), 0) for one in stances])
         return moved / moved.sum(axis=-1, keepdims=True)
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -62,7 +79,7 @@ class Calibration:
         if correction := self.correction:
             save_file({"weights": correction.weights, "intercepts": correction.intercepts}, folder / CORRECTION)
         softening = correction.softening if correction else None
-        return {"temperature": self.temperature, "biases": dict(self.biases), "softening": softening}
+        return self.temperatures | {"biases": dict(self.biases), "softening": softening}
 
     @classmethod
     def load(cls, folder: Path, saved: Mapping[str, Any]) -> Self:
@@ -70,4 +87,4 @@ class Calibration:
         correction = (
             Correction(**load_file(folder / CORRECTION), softening=saved["softening"]) if has_correction else None
         )
-        return cls(saved["temperature"], saved["biases"], correction)
+        return cls(saved["temperature"], saved.get("nei_temperature"), saved["biases"], correction)

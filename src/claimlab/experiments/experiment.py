@@ -168,7 +168,8 @@ class Experiment:
         ]
         notes += self.frame.retriever.archive_notes
         notes += [
-            f"{name}: the temperature that fits the files in calibrate_on is {facts['temperature']:.2f}."
+            f"{name}: the files in calibrate_on give temperature={facts['temperature']:.2f} "
+            f"and nei_temperature={facts['nei_temperature']:.2f}."
             for name, facts in fits.items()
             if "temperature" in facts
         ]

@@ -35,7 +35,7 @@ class EarlierModel:
         for name in {"verifier", "adapted"} & self.manifest["scorers"].keys():
             if isinstance(verifier := self._member(name, Runtime()), Verifier):
                 search = EvidenceSettings(**self.manifest["retrieval"]["settings"])
-                reading = verifier.reading.model_dump() | {"temperature": verifier.calibration.temperature}
+                reading = verifier.reading.model_dump() | verifier.calibration.temperatures
                 return {"evidence": search.model_dump(exclude={"archive", "encoding"}), "verifier": reading}
         return {}
 
@@ -62,9 +62,7 @@ class EarlierModel:
         if not isinstance(earlier, Verifier):
             return replace(scorer, start=Start(earlier.network.folder, Task.from_json(self.manifest["task"])))
         if isinstance(scorer, Verifier):
-            scorer = replace(
-                scorer, calibration=replace(earlier.calibration, temperature=scorer.calibration.temperature)
-            )
+            scorer = replace(scorer, calibration=replace(earlier.calibration, **scorer.calibration.temperatures))
         if earlier.start:
             return replace(scorer, start=earlier.start)
         return replace(scorer, start=None, encoder=scorer.encoder.model_copy(update={"model": earlier.encoder.model}))

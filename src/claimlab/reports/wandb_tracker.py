@@ -79,7 +79,8 @@ class WandbTracker(Tracker):
                 name=settings.name or folder.absolute().name,
                 tags=settings.tags or None,
                 config=config | {alias: config[key] for alias, key in AXES.items()},
-                dir=os.environ.get("WANDB_DIR") or sweep or folder,
+                # W&B's service may have been started from another working folder.
+                dir=Path(os.environ.get("WANDB_DIR") or sweep or folder).absolute(),
                 mode=mode,
                 reinit="create_new",
                 settings=wandb.Settings(**_NOTHING_GATHERED, finish_timeout=FINISH_SECONDS),

@@ -44,7 +44,7 @@ class FewLabels:
         usable, features = base.judge.features(list(answers.values()))
         if not usable.any():
             return base, UNCHANGED
-        softening = SOFTENING if base.calibration.temperature == 1 else 1.0
+        softening = SOFTENING if set(base.calibration.temperatures.values()) <= {1, None} else 1.0
         examples = self._examples(base.task, claims.take(np.array(list(answers))[usable]), features.softened(softening))
         if (prior := choose_prior(examples, FOR_A_VERIFIER)) is UNCHANGED:
             return base, prior

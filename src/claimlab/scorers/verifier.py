@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from claimlab.data.labels import how_to_map, output_stances
-from claimlab.decision.calibrate import Calibration, fit_temperature
+from claimlab.decision.calibrate import Calibration
 from claimlab.networks.network import Network, architecture
 from claimlab.networks.pretrained import classifier_outputs, revision
 from claimlab.networks.runtime import Runtime
@@ -37,7 +37,7 @@ class Verifier(FineTuned):
     learns: bool = True
     int8: bool = False
     calibration: Calibration = field(default_factory=Calibration)
-    # The parts of the training rows that fit its temperature, and teach nothing else.
+    # The parts of the training rows that fit its temperatures, and teach nothing else.
     calibrate_on: tuple[str, ...] = ()
     task: Task = field(init=False)
     # The network's outputs, and the stance of each.
@@ -51,7 +51,8 @@ class Verifier(FineTuned):
     @classmethod
     def of_settings(cls, key: str, settings: VerifierSettings, recipe: Recipe, runtime: Runtime) -> Self:
         own = {"reading": settings.reading, "learns": settings.train != "none", "int8": settings.int8}
-        own |= {"calibration": Calibration(settings.temperature), "calibrate_on": tuple(settings.calibrate_on)}
+        calibration = Calibration(settings.temperature, settings.nei_temperature)
+        own |= {"calibration": calibration, "calibrate_on": tuple(settings.calibrate_on)}
         layers = architecture(weights_of(str(settings.model))).get("num_hidden_layers", 0)
         if settings.train in ("lora", "all") and 0 < layers <= (settings.freeze_layers or 0):
             raise ClaimlabError(f"{key}.freeze_layers leaves none of the {layers} layers to train. Or give train=head.")
@@ -87,7 +88,7 @@ class Verifier(FineTuned):
 
     def identity(self) -> Any:
         network = super().identity() if self.learns else [revision(self.source), self.label_map]
-        return [network, self.reading.model_dump(), self.int8, self.calibration.temperature, self.calibrate_on]
+        return [network, self.reading.model_dump(), self.int8, self.calibration.temperatures, self.calibrate_on]
 
     def reads(self, claims: Claims) -> Any:
         return [super().reads(claims), [[repr(one) for one in found] for found in claims.found], claims.parts]
@@ -101,15 +102,15 @@ class Verifier(FineTuned):
             module, facts = self._trained(task, train.without(calibrating), held_out, context, self.int8)
             self.adopt(module, context.folder / WEIGHTS, self._origin)
             # Any biases or correction were fitted to the weights as they were.
-            self.calibration = Calibration(self.calibration.temperature)
+            self.calibration = Calibration(**self.calibration.temperatures)
         else:
             self.task, self.outputs = task, self.starting_outputs()
             if not (task.has_stances or self.reading.passage == "singly"):
                 raise ClaimlabError("A verifier needs each label's stance. Give them with task.label_map.")
             self.network = Network.frozen(self.source, "cross", self.runtime, self.int8)
         if len(calibrating):
-            self.calibration = Calibration(self._temperature(train.take(calibrating)))
-            facts["temperature"] = self.calibration.temperature
+            self.calibration = self._calibration(train.take(calibrating))
+            facts |= self.calibration.temperatures
         return facts
 
     def adopt(self, module: "ClaimClassifier", folder: Path, origin: str) -> None:
@@ -123,11 +124,11 @@ class Verifier(FineTuned):
             self.network = Network(folder, self.runtime)
         self.start = Start(folder, module.task)
 
-    def _temperature(self, claims: Claims) -> float:
+    def _calibration(self, claims: Claims) -> Calibration:
         reading = self.reading.model_copy(update={"finds_deciding": False})
         scores = replace(self.judge, reading=reading, calibration=Calibration()).scores(claims)
         rows = np.flatnonzero(scores.scored)
-        return fit_temperature(scores.take(rows), self.task.allowed(claims.take(rows)))
+        return Calibration.fitted(self.task, scores.take(rows), self.task.allowed(claims.take(rows)))
 
     @property
     def judge(self) -> Judge:

@@ -51,6 +51,8 @@ class VerifierSettings(ReadingSettings, EncoderSettings):
     int8: bool = True
     # The logits are divided by this.
     temperature: Positive = 1.0
+    # Or by this, where the network says NOT ENOUGH INFO.
+    nei_temperature: Positive | None = None
     # Names of training files that fit the temperature, and train nothing else.
     calibrate_on: list[str] = []
 

@@ -27,7 +27,7 @@ class LocalModel:
     def __init__(self, voter: VoterSettings, runtime: Runtime, may_download: bool = True) -> None:
         name, self.max_new_tokens = str(voter.model), voter.max_new_tokens
         # Even a folder can name a model on the hub, as an adapter does.
-        source = source_arguments(name) | {"local_files_only": not may_download}
+        source: dict[str, Any] = source_arguments(name) | {"local_files_only": not may_download}
         options: dict[str, Any] = {"dtype": torch.bfloat16 if runtime.precision == "bf16-mixed" else torch.float32}
         if voter.load_in_4bit:
             if not find_spec("bitsandbytes"):
@@ -37,8 +37,8 @@ class LocalModel:
             )
             options |= {"quantization_config": four_bits, "device_map": runtime.torch_device}
         with loading(name):
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(name, **source)
-            model: Any = AutoModelForCausalLM.from_pretrained(name, **source, **options)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(**source)
+            model: Any = AutoModelForCausalLM.from_pretrained(**source, **options)
         self.model = model if voter.load_in_4bit else model.to(runtime.torch_device)
         if not self.tokenizer.chat_template:
             raise ClaimlabError(f"{name} has no chat template. Choose an instruction-tuned model.")
