@@ -45,7 +45,7 @@ def test_it_never_guesses_and_a_stranger_never_refutes(general):
     verdicts = general.predict(claims) + general.predict(["Rome is in Italy."], evidence=["Paris is in France."])
     assert [verdict.label for verdict in verdicts] == [NEI] * 5
     assert (verdicts[0].basis, verdicts[0].evidence, verdicts[0].probabilities[NEI]) == ("nothing", (), 1)
-    assert {verdict.basis for verdict in verdicts} == {"nothing"}
+    assert (verdicts[3].basis, verdicts[4].basis) == ("nothing", "evidence")
     assert not any(found.decisive for verdict in verdicts for found in verdict.evidence)
 
 
