@@ -9,7 +9,10 @@ from support import CLAIMS, DEBERTA_V3, read_csv
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from claimlab.cache import Cache
+from claimlab.networks.engines import onnx_session
+from claimlab.networks.int8 import GRAPH
 from claimlab.networks.network import Network
+from claimlab.networks.rounding import rounded
 from claimlab.networks.runtime import Runtime
 
 TEXTS = [row["claim"] for row in read_csv(CLAIMS)[:40]]
@@ -48,6 +51,22 @@ def test_another_architecture_stays_as_it_is(tiny_models, tmp_path):
     model = saved("electra", tiny_models, tmp_path / "model")
     network = Network.frozen(model, "cross", Runtime(cache=Cache(tmp_path)), int8=True)
     assert not network.spec.int8 and network.run(PAIRS, 128, None).shape == (30, 3)
+
+
+@pytest.mark.parametrize("width", [7, 64])
+def test_no_two_neighbouring_products_can_pass_16_bits(width):
+    torch.manual_seed(0)
+    weight = torch.randn(40, width) + torch.arange(40)[:, None] % 3 - 1
+    whole = rounded(weight, torch.zeros(40), torch.rand(2, width), balanced=True).weight.int()
+    assert 255 * max(whole[at : at + 2].sum(0).abs().max() for at in range(0, width, 2)) < 2**15
+    assert whole.abs().amax(0).min() >= 63
+
+
+def test_the_fast_kernel_gives_the_outputs_of_the_exact_one(tiny_models, tmp_path):
+    model, runtime = saved("deberta-v2", tiny_models, tmp_path / "model"), Runtime(cache=Cache(tmp_path))
+    fast, exact = (Network.frozen(model, "cross", runtime, int8=True) for _ in range(2))
+    exact._int8_engine.session = onnx_session(exact.folder / GRAPH, may_overflow=True)
+    assert np.median(abs(fast.run(PAIRS, 128, None) - exact.run(PAIRS, 128, None))) < 1e-4
 
 
 @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="qemu-user is not installed")

@@ -46,15 +46,15 @@ def _int8_saturates() -> bool:
     return bool((product != 64 * 127 * 255).any())
 
 
-def onnx_session(file: Path, threads: int = 0) -> Any:
+def onnx_session(file: Path, threads: int = 0, may_overflow: bool = True) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads, options.enable_mem_pattern = 3, threads, False
     # Idle sessions that spin would take the cores from the one at work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    if _int8_saturates():
-        # Exact on any processor, but it would halve the speed of those that do not need it.
+    if may_overflow and _int8_saturates():
+        # Exact for any weights, as those of formats 1 and 2, but slower.
         options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 

@@ -19,6 +19,8 @@ from claimlab.storage import read_json
 GRAPH = "graph.onnx"
 # Where an export puts a network's int8 form, inside its folder.
 EXPORTED = "int8"
+# A key of config.json, where the weights were rounded so that no sum of two products passes 16 bits.
+CANNOT_OVERFLOW = "int8_cannot_overflow"
 TOKENS_PER_BATCH = 384
 
 
@@ -38,7 +40,8 @@ class Int8Engine:
     def __init__(self, folder: Path) -> None:
         self.config, self.spec = read_json(folder / "config.json"), NetworkSpec(**read_json(folder / SPEC))
         self.tables = {file.stem: np.load(file, mmap_mode="r", allow_pickle=False) for file in folder.glob("*.npy")}
-        self.session, self.workers = onnx_session(folder / GRAPH, threads=1), ThreadPoolExecutor(cores())
+        self.session = onnx_session(folder / GRAPH, threads=1, may_overflow=CANNOT_OVERFLOW not in self.config)
+        self.workers = ThreadPoolExecutor(cores())
 
     def _inputs(self, ids: Ints, types: Ints, lengths: Ints) -> dict[str, Any]:
         inputs = {"embedded": self.tables["words"][ids].astype(np.float32), "lengths": lengths.astype(np.int64)}

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from claimlab.networks.graph import Graph
-from claimlab.networks.int8 import GRAPH
+from claimlab.networks.int8 import CANNOT_OVERFLOW, GRAPH
 from claimlab.networks.rounding import rounded, sample_inputs
 from claimlab.networks.text_model import TextModel
 from claimlab.storage import write_json
@@ -125,7 +125,8 @@ def write_int8(model: TextModel, tokenizer: Tokenizer, origin: str, folder: Path
     """With `layers`, the graph ends after so many, and gives their states."""
     model.eval().save_description(folder, tokenizer, origin, int8=True)
     base = model.transformer.base_model
-    write_json(folder / "config.json", json.loads(base.config.to_json_string(use_diff=False)) | {"_name_or_path": ""})
+    config = json.loads(base.config.to_json_string(use_diff=False))
+    write_json(folder / "config.json", config | {"_name_or_path": "", CANNOT_OVERFLOW: True})
     encoder = Encoder(base, sample_inputs(model, tokenizer))
     has_head = model.kind == "cross" and not layers
     states, below = encoder.states(has_head, layers)

@@ -73,7 +73,10 @@ def rounded(weight: Tensor, bias: Tensor, inputs: Tensor, balanced: bool) -> Rou
     if balanced:
         balance = (weight.square().mean(0).sqrt().clamp(min=1e-6) / size.clamp(min=size.median() / 4)).sqrt()
     scaled = weight.T / balance[:, None]
-    step = scaled.abs().amax(0).clamp(min=1e-12) / 127
+    # x86 processors without VNNI add each two neighbouring products in 16 bits. That cannot overflow if the two
+    # weights add up to 128 at most.
+    neighbours = torch.nn.functional.pad(scaled, (0, 0, 0, len(scaled) % 2)).unflatten(0, (-1, 2)).sum(1)
+    step = torch.cat([scaled, neighbours]).abs().amax(0).clamp(min=1e-12) / 127
     whole = (scaled / step).round()
     # What rounding does to the average input is the same for every token, so the bias can undo it.
     return Rounded(balance, whole.to(torch.int8), step, bias + (mean * balance) @ (scaled - whole * step))
