@@ -9,7 +9,9 @@ from support import CLAIMS, PAGES, TEST, metrics, read_csv, trials
 
 import claimlab
 from claimlab.cli.trial import DEMO
+from claimlab.data.dataset import read_dataset
 from claimlab.experiments.starting import recipe_of
+from claimlab.settings import Recipe
 
 NEI = "NOT ENOUGH INFO"
 
@@ -78,6 +80,22 @@ def test_files_of_two_and_of_three_labels_train_together_and_each_has_a_score(tu
     only_two = {row["claim"] for row in rows[1::2] if row["label"] == "REFUTES"}
     assert "REFUTES" in {row["label"] for row in held_out if row["text"] in only_two}
     assert result["accuracy"] > sum(row["label"] == row["truth"] for row in held_out) / len(held_out)
+
+
+def test_a_second_run_takes_other_rows_than_the_first_and_holds_out_the_same():
+    labels = 20 * ["SUPPORTS", "SUPPORTS", "REFUTES", NEI]
+    write_pairs("pairs.jsonl", [{"claim": f"Shop {at} is open.", "label": one} for at, one in enumerate(labels)])
+
+    def taken(**limits):
+        own = {"file": "pairs.jsonl", "supported_share": 0.25, "held_out_rows": 4, **limits}
+        data = read_dataset(Recipe.model_validate({"data": {"sets": {"pairs": own}}}))
+        held = data.held_out["fold0"]
+        return data.claims.without(held), data.claims.take(held)
+
+    (first, held), (second, held_again) = taken(rows=12), taken(rows=20, skip_rows=12)
+    assert (len(first), len(second), len(held)) == (12, 20, 4)
+    assert (first.labels.count("SUPPORTS"), second.labels.count("SUPPORTS")) == (3, 5)
+    assert set(first.texts).isdisjoint(second.texts) and held.texts == held_again.texts
 
 
 def test_an_archive_with_no_labels_is_enough(tune):

@@ -51,6 +51,19 @@ def test_only_a_scorers_own_settings_retrain_it(tiny, tmp_path):
     assert (tmp_path / "first" / weights).samefile(tmp_path / "blend" / weights)
 
 
+def test_seeds_are_averaged_and_each_is_cached(tiny, tmp_path):
+    def train(out, **changes):
+        figures = claimlab.train(tmp_path / out, cache=tmp_path / "cache", **tiny | changes)
+        return trained_afresh(figures), probabilities(claimlab.load(tmp_path / out).predict(TEXTS))
+
+    (_, first), (_, second) = train("first"), train("second", seed=1)
+    trained, both = train("both", blend={"seeds": 2})
+    assert trained == [] and abs(first - second).max() > 1e-3
+    np.testing.assert_allclose(both, (first + second) / 2, atol=1e-5)
+    # Runs of different seeds share no member, or the leaderboard would take them for steadier than they are.
+    assert train("other", seed=1, blend={"seeds": 2})[0] == ["encoder/fold0-seed2", "encoder/fold0-seed3"]
+
+
 def test_damage_in_the_cache_is_rebuilt(tiny, tmp_path):
     cache = tmp_path / "cache"
     first = claimlab.train(tmp_path / "first", cache=cache, **tiny)

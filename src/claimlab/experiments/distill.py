@@ -9,7 +9,7 @@ from claimlab.data.claims import text_key
 from claimlab.decision.decide import Decision
 from claimlab.evidence.retrieval import Retriever
 from claimlab.experiments.fitting import Split
-from claimlab.experiments.run_folder import Run
+from claimlab.experiments.run_folder import SEED_MARK, Run
 from claimlab.model.loading import current_manifest, load_model
 from claimlab.model.manifest import find_model
 from claimlab.networks.runtime import Runtime
@@ -25,7 +25,7 @@ def with_soft_labels(split: Split, task: Task, settings: DistillSettings, runtim
         raise ClaimlabError(f"The teacher {run.folder} has the labels {run.task.labels}, not {task.labels}.")
     if split.held_out:
         unseen = {text_key(row["text"]) for row in run.held_out()}
-        one_fold = all(fit.endswith(f"/{split.name}") for fit in run.metrics["fits"])
+        one_fold = all(fit.partition("/")[2].partition(SEED_MARK)[0] == split.name for fit in run.metrics["fits"])
         picked = any("optimistic" in warning or "init=" in warning for warning in run.warnings)
         if picked or not (one_fold and unseen.issuperset(map(text_key, split.held_out.texts))):
             raise ClaimlabError(

@@ -22,7 +22,7 @@ from claimlab.experiments.fitting import CachedScorer, CurveListener, Fitter, Sp
 from claimlab.experiments.outputs import write_outputs
 from claimlab.experiments.results import run_results
 from claimlab.experiments.rows import read_rows, with_local_files, with_own_evidence
-from claimlab.experiments.run_folder import METRICS, MODEL
+from claimlab.experiments.run_folder import METRICS, MODEL, SEED_MARK
 from claimlab.experiments.seen_rows import DECIDED_ON, TRAINED_ON
 from claimlab.experiments.untuned import beside_the_untuned
 from claimlab.experiments.warm_start import EarlierModel
@@ -30,15 +30,20 @@ from claimlab.model.model import ALL_ROWS, Model
 from claimlab.networks.runtime import Runtime
 from claimlab.records import VERIFICATION_LABELS, ClaimlabError, Claims
 from claimlab.scorers import registry
+from claimlab.scorers.finetuned import FineTuned
 from claimlab.scorers.lineup import decision_settings, scorers_of
-from claimlab.scorers.protocol import FitContext
+from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.scorers.verifier import Verifier
 from claimlab.settings import Recipe
 from claimlab.storage import remove, write_json
 from claimlab.voters.panel import Panel
 
-# The scorers that were fitted on one split, by name.
-Members = Mapping[str, CachedScorer]
+# The scorers that were fitted on one split, by name. One that is averaged over seeds has several.
+Members = Mapping[str, Sequence[CachedScorer]]
+
+
+def _every(splits: Sequence[Members]) -> list[CachedScorer]:
+    return [one for members in splits for seeds in members.values() for one in seeds]
 
 
 class Experiment:
@@ -110,9 +115,8 @@ class Experiment:
         result = cross_fit(model.decision, held_out, units(held_out.claims), self._asking(held_out, test))
         model = replace(model, decision=result.decision)
         self._save(folder, model, [claims] if refit else [split.train for split in splits])
-        kept = [one for members in refit or folds for one in members.values()]
-        write_outputs(folder, self.recipe, result, model.decide(test) if test else None, kept)
-        metrics = self._metrics(result, [one for members in folds + refit for one in members.values()])
+        write_outputs(folder, self.recipe, result, model.decide(test) if test else None, _every(refit or folds))
+        metrics = self._metrics(result, _every(folds + refit))
         if isinstance(verifier := self.scorers.get("verifier"), Verifier) and (untuned := verifier.untuned()):
             metrics = beside_the_untuned(metrics, result, untuned, self.recipe.init, folder)
         write_json(folder / METRICS, metrics)
@@ -125,9 +129,20 @@ class Experiment:
                 continue
             is_taught = name == "encoder" and self.recipe.distill.teacher
             rows = with_soft_labels(split, self.task, self.recipe.distill, self.runtime) if is_taught else split
-            stop_at = float(np.mean([fold[name].facts.get("kept_share", 1) for fold in folds])) if folds else 1.0
-            fitted[name] = fitter.fit(name, scorer, rows, stop_at, self._own_code(name))
+            kept_shares = [one.facts.get("kept_share", 1) for fold in folds for one in fold[name]]
+            stop_at = float(np.mean(kept_shares)) if folds else 1.0
+            fitted[name] = [
+                fitter.fit(name, one, replace(rows, name=member), stop_at, self._own_code(name))
+                for member, one in self._seeded(scorer, split.name).items()
+            ]
         return fitted
+
+    def _seeded(self, scorer: Scorer, split: str) -> dict[str, Scorer]:
+        """By member. Runs with different `seed` share none, and seed 0's are those of the plain runs 0, 1, 2..."""
+        if (count := self.recipe.blend.seeds) == 1 or not isinstance(scorer, FineTuned):
+            return {split: scorer}
+        seeds = range(scorer.seed * count, (scorer.seed + 1) * count)
+        return {f"{split}{SEED_MARK}{seed}": replace(scorer, seed=seed) for seed in seeds}
 
     def _own_code(self, name: str) -> Any:
         """For a user's scorer, its settings and its code, which its own `identity` may well leave out."""
@@ -137,7 +152,7 @@ class Experiment:
         return [entry.own, plugins.code_digest(kind), plugins.code_digests(entry.own)]
 
     def _model(self, splits: Sequence[Members]) -> Model:
-        trained = {name: {members[name].split: members[name] for members in splits} for name in splits[0]}
+        trained = {name: {one.split: one for members in splits for one in members[name]} for name in splits[0]}
         return replace(self.frame, scorers={**trained, **self.frame.scorers})
 
     def _asking(self, held_out: ScoredClaims, test: ScoredClaims | None) -> Ask | None:

@@ -23,6 +23,8 @@ STATE, METRICS, HELD_OUT, MODEL, REPORT = "run.json", "metrics.json", "held_out.
 CONFIG = "config.yaml"
 # The held-out answers of the model that the run started from.
 UNTUNED = "untuned.csv"
+# Stands between the split and the seed in the name of a member that is one of several seeds.
+SEED_MARK = "-seed"
 OWN_NAMES = (METRICS, HELD_OUT, MODEL, REPORT, CONFIG, UNTUNED, "held_out.csv", "test_predictions.csv", "checkpoints")
 STATUSES = ("unfinished", "failed", "finished")
 

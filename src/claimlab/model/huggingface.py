@@ -100,7 +100,7 @@ def left_out(model: Model, name: str) -> list[str]:
     if others:
         parts.append(f"the blend with {', '.join(others)}")
     if len(members) > 1:
-        parts.append(f"the members of the folds other than {members[0]}")
+        parts.append(f"the members other than {members[0]}")
     if model.retriever.index:
         parts.append("the archive and its search")
     if decision.stacker:

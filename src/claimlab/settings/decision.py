@@ -13,6 +13,8 @@ from claimlab.settings.base import (
 
 class BlendSettings(Settings):
     weight: Share = 0.7
+    # Each fine-tuned transformer is trained so many times, and answers with the mean of their probabilities.
+    seeds: PositiveInt = 1
     # Fit every share of the blend, starting from the given weights.
     learn: bool = False
     # `auto` fits them only for the F1 of one label, where they are the decision threshold.
