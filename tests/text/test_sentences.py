@@ -107,3 +107,9 @@ def test_sentences_stay_apart(sentences):
 )
 def test_a_break_set_by_hand_goes_only_within_a_sentence(text, joined):
     assert joined_lines(text) == joined
+
+
+@pytest.mark.parametrize("name", ["iPhone", "eBay", "mRNA", "p53"])
+def test_a_name_with_a_small_first_letter_can_open_a_sentence(name):
+    sentences = ["It was not found.", f"{name} was found, and others too, e.g. {name} copies."]
+    assert split_sentences(" ".join(sentences)) == sentences

@@ -26,6 +26,8 @@ _WORD_AND_STOP = re.compile(r"(?<![\w.'’])((?:[^\W\d]{1,12}+\.){1,6})(?=[^\S\n
 _NUMBER_AND_STOP = re.compile(r"(?<![\w.,])(\w{1,9}+ )?(\d{1,3})\.(?= {1,3}(\w{1,14}))")
 # As in an address, in "Yahoo! shares" and in: "Why?" she asked.
 _MARK_WITHIN = re.compile(r"""[!?](?=["'”’»)]{0,2} [a-z]{2,20}+\b|[a-z\d=.)])""")
+# As "iPhone", "mRNA" and "p53", which keep their small letter at the start of a sentence.
+_SMALL_NAME = re.compile(r"(?<=\.)(\s{1,9}+)[a-z](?=[a-z]{0,9}+[A-Z\d])")
 _GAP = re.compile(r"(?<=\S)\s++")
 # A sentence, up to a word that may be an abbreviation, whose "that" still waits for its verb.
 _OPEN_CLAUSE = re.compile(r"\b(?:that|whether|dass|dat|que|denie[sd]) ((?:[\w'’&-]+,? ){0,5})[A-Z]\w{0,6}[.!]\s*$")
@@ -166,6 +168,7 @@ def _cuts(text: str, language: str) -> Iterator[int]:
     shown = _without_abbreviations(_LIST_NUMBER.sub(r"\1)", shown), language[:2].lower())
     # ICU takes a full stop before a small letter for an abbreviation, and any other mark for an end.
     shown = re.sub(r"(?<=\. )[a-z]", "X", shown) if shown.islower() else _MARK_WITHIN.sub(",", shown)
+    shown = _SMALL_NAME.sub(r"\1X", shown)
     position = 0
     yield position
     # Lengths, since ICU's own offsets count UTF-16 units.
