@@ -5,6 +5,7 @@ import sys
 
 NAMES = (
     "training",
+    "tuning",
     "prediction",
     "streaming",
     "scaling",

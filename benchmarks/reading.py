@@ -11,7 +11,7 @@ from sentence_transformers import CrossEncoder
 from benchmarks.common import row, timed
 from benchmarks.domains import CACHED
 from benchmarks.plain_script import NLI, stance_logits
-from benchmarks.sets import TASK, as_claims, macro_f1, reported, resampling, shown
+from benchmarks.sets import TASK, as_claims, long_pairs, macro_f1, reported, resampling, shown
 from claimlab.networks.matmul import linear
 from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
@@ -43,20 +43,30 @@ def matrix_rates():
 
 def speed():
     transformers.logging.set_verbosity_error()
-    pairs = [pair for name in DOMAINS for pair in pairs_of(as_claims(reported(name)))[::5][: TIMED_PAIRS // 2]]
+    short = [pair for name in DOMAINS for pair in pairs_of(as_claims(reported(name)))[::5][: TIMED_PAIRS // 2]]
+    compare(short, 512, (8, 24))
+    compare(long_pairs(TIMED_PAIRS // 4), 300, (1, 8))
+
+
+def compare(pairs, max_tokens, batch_sizes):
     runtime = Runtime(accelerator="cpu")
     exact, rough = (Network.frozen(NLI, "cross", runtime, int8) for int8 in (False, True))
-    lengths = tokenize(exact.tokenizer, pairs, 512).lengths
+    lengths = tokenize(exact.tokenizer, pairs, max_tokens).lengths
     pairs = [pairs[at] for at in np.argsort(lengths)]
     precision, dtype = ("fp32", torch.float32) if runtime.precision == "32-true" else ("bf16", torch.bfloat16)
-    cross = CrossEncoder(NLI, device="cpu").to(dtype)
-    piped = transformers.pipeline("text-classification", NLI, device="cpu", dtype=dtype)
+    cross = CrossEncoder(NLI, device="cpu", max_length=max_tokens).to(dtype)
+    piped = transformers.pipeline(
+        "text-classification", NLI, device="cpu", dtype=dtype, truncation=True, max_length=max_tokens
+    )
     rows = [{"text": first, "text_pair": second} for first, second in pairs]
-    contenders = {f"CrossEncoder, {size} a batch": partial(cross.predict, pairs, batch_size=size) for size in (8, 24)}
-    contenders |= {f"pipeline, {size} a batch": partial(piped, rows, batch_size=size) for size in (8, 24)}
+    contenders = {
+        f"CrossEncoder, {size} a batch": partial(cross.predict, pairs, batch_size=size) for size in batch_sizes
+    }
+    contenders |= {f"pipeline, {size} a batch": partial(piped, rows, batch_size=size) for size in batch_sizes}
     peers = list(contenders)
     contenders |= {
-        f"claimlab {name}": partial(one.run, pairs, 512, None) for name, one in ((precision, exact), ("int8", rough))
+        f"claimlab {name}": partial(one.run, pairs, max_tokens, None)
+        for name, one in ((precision, exact), ("int8", rough))
     }
     rounds = [{name: timed(work)[0] for name, work in contenders.items()} for _ in range(ROUNDS)]
     seconds = {name: min(one[name] for one in rounds) for name in contenders}

@@ -79,6 +79,12 @@ def spare(name):
     return [rows[at] for at in order[used:]]
 
 
+def long_pairs(count):
+    """Passages and claims, for timing. Each pair has over 300 tokens, to be cut to the length wanted."""
+    rows = ((" ".join(one["evidence"]).split(), one["claim"]) for one in read_rows("wice"))
+    return [(" ".join(words[:300]), claim) for words, claim in rows if len(words) > 300][:count]
+
+
 def as_scored(name, answers):
     """`answers` has a column for each label. With two labels, REFUTES is one way of saying "not supported"."""
     if name not in TWO_LABELS:

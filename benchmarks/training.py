@@ -14,17 +14,14 @@ import transformers
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, DataCollatorWithPadding, Trainer, TrainerCallback, TrainingArguments
 
-from benchmarks.common import DATA, fold_zero, row, timed
+from benchmarks.common import fold_zero, row, timed
 from claimlab.evaluation.metrics import metric
-from claimlab.evidence.retrieval import Retriever
 from claimlab.networks.matmul import linear
 from claimlab.networks.runtime import Runtime
 from claimlab.scorers.encoder import EncoderScorer
 from claimlab.scorers.protocol import FitContext
-from claimlab.settings import MINILM, EncoderSettings, EvidenceSettings, TrainerSettings
-from claimlab.text.premises import premise
+from claimlab.settings import MINILM, EncoderSettings, TrainerSettings
 
-READER = "cross-encoder/nli-MiniLM2-L6-H768"
 TASK, TRAIN, HELD = fold_zero()
 
 
@@ -54,16 +51,10 @@ class Usual(torch.nn.Module):
         return np.concatenate([self(**batch)["logits"].argmax(1).numpy() for batch in batches])
 
 
-def inputs_of(claims):
-    return [
-        (premise(found[:2]), text) if found else text for text, found in zip(claims.texts, claims.found, strict=True)
-    ]
-
-
 def usual_loop(claims, settings, epochs, seed):
     """Shuffled batches padded to their longest row, default AdamW, fp32. Returns when each step ended."""
     torch.manual_seed(seed)
-    truth, inputs, ends = TASK.encode(claims.labels), inputs_of(claims), {}
+    truth, inputs, ends = TASK.encode(claims.labels), claims.texts, {}
     model = Usual(settings.model, truth).train()
     optimizer = torch.optim.AdamW(model.parameters(), 5e-5, weight_decay=0.01)
     batches = [rows for _ in range(epochs) for rows in torch.randperm(len(claims)).split(settings.batch_size)]
@@ -103,11 +94,9 @@ def hugging_face(claims, settings, epochs, seed, bf16):
 
 
 def ours(claims, settings, epochs, seed, precision):
-    ends, sentences = {}, 2 * bool(claims.evidence)
+    ends = {}
     runtime = Runtime(accelerator="cpu", wanted_precision=precision)
-    scorer = EncoderScorer(
-        settings, trainer=TrainerSettings(max_epochs=epochs), sentences=sentences, seed=seed, runtime=runtime
-    )
+    scorer = EncoderScorer(settings, trainer=TrainerSettings(max_epochs=epochs), seed=seed, runtime=runtime)
     folder = tempfile.TemporaryDirectory()
     context = FitContext(Path(folder.name), on_point=lambda point: ends.setdefault(point["step"], time.perf_counter()))
     scorer.fit(TASK, claims, None, context)
@@ -141,25 +130,9 @@ def table(contenders, claims, settings, epochs, seeds, with_f1):
     return usual
 
 
-def long_pairs(precisions):
-    archive = EvidenceSettings(archive=str(DATA / "contest/wiki_pages.csv"))
-    found = Retriever.build(archive, Runtime()).retrieve(TRAIN.take(range(300)))
-    claims = found.take(np.flatnonzero(found.covered)[:128])
-    contenders = {"reader, usual loop": (usual_loop,), f"reader, claimlab {precisions[-1]}": (ours, precisions[-1])}
-    table(
-        contenders,
-        claims,
-        EncoderSettings(model=READER, pooling="mean", max_tokens=128, batch_size=16),
-        1,
-        [0],
-        with_f1=False,
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true")
-    parser.add_argument("--reader", action="store_true", help="also time the reader, on claims with their evidence")
     parser.add_argument("--rows", type=int, default=2048)
     options = parser.parse_args()
     transformers.logging.set_verbosity_error()
@@ -174,8 +147,6 @@ def main():
     for precision, dtype in zip(precisions, (torch.float32, torch.bfloat16), strict=False):
         limit = matrix_limit(claims, dtype)
         row(f"limit {precision}", limit, usual / limit, "")
-    if options.reader:
-        long_pairs(precisions)
 
 
 if __name__ == "__main__":

@@ -44,12 +44,12 @@ def test_a_sweep_shows_the_untuned_model_and_its_trials_keep_the_search(tune, cl
     said = tune(
         "-m",
         "data.train=pairs.jsonl",
-        "optimizer.lr=1e-9,0.03",
-        "trainer.max_epochs=4",
+        "optimizer.lr=1e-9,0.01",
+        "trainer.max_epochs=10",
         "verifier.sentences=4",
         "out=sweep",
     ).out
-    assert said.count("untuned.csv") == 2 and "optimizer.lr=0.03" in said  # Its name, and its file.
+    assert said.count("untuned.csv") == 2 and "optimizer.lr=0.01" in said  # Its name, and its file.
     still, learnt = sorted(trials(Path("sweep")), key=lambda run: metrics(run)["score"])
     assert abs(metrics(still)["adaptation"]["difference"]) < 0.05
     assert metrics(learnt)["adaptation"]["difference_interval"][0] > 0
