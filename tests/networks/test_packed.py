@@ -3,8 +3,10 @@ import torch
 from support import DEBERTA_V3
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
+from claimlab.finetune.parameters import choose_trained
 from claimlab.networks.packed import dropout
 from claimlab.networks.text_model import TextModel
+from claimlab.settings import EncoderSettings
 
 
 def model_and_batch(family, kind):
@@ -22,8 +24,15 @@ def model_and_batch(family, kind):
 
 @pytest.mark.parametrize("kind", ["classify", "cross", "embed"])
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "deberta-v3"])
-def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kind):
+@pytest.mark.parametrize("tuning", [False, True])
+def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kind, tuning, monkeypatch):
     model, batch = model_and_batch(family, kind)
+    if tuning:  # With adapters, and with attention in groups of three rows, as it runs on long ones.
+        choose_trained(model, EncoderSettings(lora_rank=2))
+        for name, weight in model.named_parameters():
+            if "lora_B" in name:
+                torch.nn.init.normal_(weight, std=0.05)
+        monkeypatch.setattr("claimlab.networks.packed.CELLS_AT_ONCE", 3 * 16**2)
     assert model.packed
     results = []
     for model.packed in (True, False):
@@ -36,10 +45,13 @@ def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kin
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-4)
 
 
-def test_bf16_stays_close_to_fp32():
-    model, batch = model_and_batch("bert", "classify")
+@pytest.mark.parametrize(("family", "kind", "rank"), [("bert", "classify", 0), ("deberta-v3", "cross", 2)])
+def test_bf16_stays_close_to_fp32(family, kind, rank):
+    model, batch = model_and_batch(family, kind)
+    choose_trained(model, EncoderSettings(lora_rank=rank))
     with torch.autocast("cpu", torch.bfloat16):
         rough = model(*batch)
+    rough.sum().backward()
     torch.testing.assert_close(rough, model(*batch), atol=0.05, rtol=0)
 
 

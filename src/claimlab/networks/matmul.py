@@ -28,19 +28,25 @@ class OneDnnLinear(torch.autograd.Function):
         return _product(rows, weight, bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor | None]:
         rows, weight = context.saved_tensors
+        if not any(context.needs_input_grad[1:]):  # A frozen layer, as under an adapter.
+            return _product(gradient, weight.T), None, None
         return _product(gradient, weight.T), _product(gradient.T, rows.T), gradient.sum(0)
 
 
+def _with_adapter(layer: Any, rows: Tensor) -> Tensor:
+    """peft's own forward pass scales and adds two whole outputs, where one product can add into the other."""
+    [name] = layer.active_adapters
+    output, up = linear(layer.base_layer, rows), layer.lora_B[name].weight
+    narrow = layer.lora_A[name](layer.lora_dropout[name](rows)) * layer.scaling[name]
+    return output.addmm_(narrow, up.T.to(output.dtype))
+
+
 def linear(layer: torch.nn.Module, rows: Tensor) -> Tensor:
-    is_plain = type(layer) is torch.nn.Linear  # One with a LoRA adapter has more to do.
-    if (
-        ONEDNN_IS_FASTER
-        and is_plain
-        and rows.is_cpu
-        and rows.dtype == torch.float32
-        and not torch.is_autocast_enabled("cpu")
-    ):
+    if hasattr(layer, "lora_A"):
+        return _with_adapter(layer, rows)
+    is_plain = type(layer) is torch.nn.Linear and rows.is_cpu and rows.dtype == torch.float32
+    if ONEDNN_IS_FASTER and is_plain and not torch.is_autocast_enabled("cpu"):
         return OneDnnLinear.apply(rows, layer.weight, layer.bias)
     return layer(rows)

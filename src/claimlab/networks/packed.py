@@ -15,6 +15,8 @@ from claimlab.networks.relative import distance_rows
 # oneDNN compiles and keeps a kernel for each matrix shape, so shapes are rounded up to keep them few.
 TOKEN_MULTIPLE = 16
 WIDTH_MULTIPLE = 4
+# Attention takes as many rows as have this many scores for each head, which then stay in the processor's cache.
+CELLS_AT_ONCE = 2**15
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
@@ -53,41 +55,49 @@ def _by_head(values: Tensor, heads: int) -> Tensor:
     return values.unflatten(-1, (heads, -1)).transpose(-3, -2)
 
 
-def _position_scores(attention: Any, query: Tensor, key: Tensor, vectors: Tensor, which: Tensor) -> Tensor:
+def _position_scores(query: Tensor, key: Tensor, of_keys: Tensor, of_queries: Tensor, which: Tensor) -> Tensor:
     """DeBERTa's two further terms: each query against its distance to the key, and each key likewise."""
-    rows, heads, width, _ = query.shape
-    scores = []
-    for tokens, projection, index in ((query, attention.key_proj, which), (key, attention.query_proj, which.T)):
-        projected = _by_head(linear(projection, vectors), heads).to(tokens.dtype)
-        with torch.autocast(tokens.device.type, enabled=False):
-            every = (tokens.transpose(0, 1).flatten(1, 2) @ projected.mT).unflatten(1, (rows, width))
-        scores.append(every.gather(-1, index.expand(heads, rows, width, width)))
+    scores, which = [], which[: query.shape[2]]
+    for tokens, projected, index in ((query, of_keys, which), (key, of_queries, which.T)):
+        rows, heads, width, _ = tokens.shape
+        every = (tokens.transpose(0, 1).flatten(1, 2) @ projected.mT).unflatten(1, (rows, width))
+        scores.append(every.gather(-1, index.expand(heads, rows, -1, -1)))
     return (scores[0] + scores[1].mT).transpose(0, 1)
 
 
+def _mixed(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, rate: float, positions: list[Tensor]) -> Tensor:
+    """The queries are already scaled, and so are the distances that the keys meet."""
+    if positions:
+        bias = _position_scores(query, key, *positions).add_(bias)
+    if not query.requires_grad:
+        return functional.scaled_dot_product_attention(query, key, value, bias, rate, scale=1.0)
+    # Plain products: on rows this short, the flash kernel's backward pass is several times slower.
+    return dropout((query @ key.mT).add_(bias).softmax(-1), rate) @ value
+
+
 def attend(
-    attention: Any, tokens: Tensor, layout: Layout, rate: float, distances: tuple[Tensor, Tensor] | None
+    attention: Any, asking: Tensor, tokens: Tensor, layout: Layout, rate: float, distances: tuple[Tensor, Tensor] | None
 ) -> Tensor:
+    """`asking` is all the tokens, or each row's first."""
     names = ("query_proj", "key_proj", "value_proj") if distances else ("query", "key", "value")
-    query, key, value = (
-        _by_head(layout.unpack(linear(getattr(attention, name), tokens)), attention.num_attention_heads)
-        for name in names
-    )
-    if learning := query.requires_grad:
-        query, key, value = (
-            part.to(torch.float32, memory_format=torch.contiguous_format) for part in (query, key, value)
-        )
-    bias, scale = layout.padding_bias.to(query.dtype), (query.shape[-1] * (3 if distances else 1)) ** -0.5
+    to_query, to_key, to_value = (getattr(attention, name) for name in names)
+    heads, is_all = attention.num_attention_heads, asking is tokens
+    scale = (attention.attention_head_size * (3 if distances else 1)) ** -0.5
+    query = linear(to_query, asking) * scale
+    dtype = torch.float32 if query.requires_grad else query.dtype
+    rectangles = [layout.unpack(query) if is_all else query[:, None]]
+    rectangles += [layout.unpack(linear(one, tokens)) for one in (to_key, to_value)]
+    parts = [_by_head(one, heads).to(dtype, memory_format=torch.contiguous_format) for one in rectangles]
+    positions = []
     if distances:
-        bias = torch.add(bias, _position_scores(attention, query, key, *distances), alpha=scale)
-    if learning:
-        # Plain fp32 products: on rows this short, the flash kernel's backward pass is several times slower.
-        with torch.autocast(tokens.device.type, enabled=False):
-            mixed = dropout(torch.add(bias, query @ key.mT, alpha=scale).softmax(-1), rate) @ value
-    else:
-        mixed = functional.scaled_dot_product_attention(query, key, value, bias, rate, scale=scale)
-    cells = mixed.transpose(1, 2).to(tokens.dtype, memory_format=torch.contiguous_format)
-    return cells.reshape(layout.rows * layout.width, -1).index_select(0, layout.cell_of_token)
+        projected = linear(to_key, distances[0]), linear(to_query, distances[0]) * scale
+        positions = [*(_by_head(one, heads).to(dtype) for one in projected), distances[1]]
+    rows = max(CELLS_AT_ONCE // layout.width**2, 1)
+    groups = zip(*(one.split(rows) for one in (*parts, layout.padding_bias.to(dtype))), strict=True)
+    with torch.autocast(tokens.device.type, enabled=False):
+        mixed = torch.cat([_mixed(q, k, v, bias, rate, positions).transpose(1, 2) for q, k, v, bias in groups])
+    cells = mixed.flatten(0, 1).flatten(1).to(tokens.dtype)
+    return cells.index_select(0, layout.cell_of_token) if is_all else cells
 
 
 def encode_packed(
@@ -125,12 +135,11 @@ def encode_packed(
     for layer in model.encoder.layer[lower.count if lower else 0 :]:
         if marker and layer is model.encoder.layer[-1]:
             marks = layout.unpack(marker(tokens))[:, : ids.shape[1], 0]
-        mixed = attend(layer.attention.self, tokens, layout, attention_rate, distances)
-        if first_only and layer is model.encoder.layer[-1]:
-            first = layout.token_of_cell[:: layout.width]
-            tokens, mixed = tokens[first], mixed[first]
+        is_cut = first_only and layer is model.encoder.layer[-1]
+        asking = tokens[layout.token_of_cell[:: layout.width]] if is_cut else tokens
+        mixed = attend(layer.attention.self, asking, tokens, layout, attention_rate, distances)
         merge, widen, narrow = layer.attention.output, layer.intermediate, layer.output
-        tokens = merge.LayerNorm(tokens + dropout(linear(merge.dense, mixed), hidden_rate))
+        tokens = merge.LayerNorm(asking + dropout(linear(merge.dense, mixed), hidden_rate))
         wide = widen.intermediate_act_fn(linear(widen.dense, tokens))
         tokens = narrow.LayerNorm(tokens + dropout(linear(narrow.dense, wide), hidden_rate))
     return tokens[:, None] if first_only else layout.unpack(tokens)[:, : ids.shape[1]], marks
