@@ -19,6 +19,8 @@ NAMES = (
     "reading",
     "pdf",
     "few_labels",
+    "generated",
+    "temperatures",
     "trust",
     "serving",
 )

@@ -96,17 +96,20 @@ def every_sentence_with_every_chunk():
 def time():
     """Each answer has a source of its own, and nothing is cached."""
     warm_up, *answers = list({one.group: one for one in answers_of("ragtruth")}.values())[: TIMED_ANSWERS + 1]
-    checker = Checker(general(None, Runtime(accelerator="cpu"), finds_deciding=True))
 
     def seconds(check):
         check(warm_up)
         return sum(timed(partial(check, one))[0] for one in answers) / len(answers)
 
-    ours = seconds(lambda one: checker.check(one.text, one.sources, one.question))
+    def built_in(model):
+        checker = Checker(general(None, Runtime(accelerator="cpu"), model, finds_deciding=True))
+        return seconds(lambda one: checker.check(one.text, one.sources, one.question))
+
+    ours = built_in("general")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    plain = seconds(every_sentence_with_every_chunk())
-    row("s an answer, transformers", "general", "times as fast", "general's peak GB")
-    row(plain, ours, plain / ours, peak)
+    fast, plain = built_in("general-fast"), seconds(every_sentence_with_every_chunk())
+    row("s an answer, transformers", "general", "times as fast", "general's peak GB", "general-fast", "times general")
+    row(plain, ours, plain / ours, peak, fast, ours / fast)
 
 
 if __name__ == "__main__":
