@@ -73,8 +73,7 @@ def reported(name):
 def spare(name):
     """Rows that are not reported, and that `general` did not learn from either."""
     _, rows = _split(name)
-    stages = (choice("experiment", stage)["data"]["sets"].get(name, {}) for stage in ("general", "general_second"))
-    claims, used = as_claims(rows), max(one.get("skip_rows", 0) + one.get("rows", 0) for one in stages)
+    claims, used = as_claims(rows), choice("experiment", "general")["data"]["sets"].get(name, {}).get("rows", 0)
     order = sorted(range(len(rows)), key=lambda at: digest((claims.groups or claims.ids)[at]))
     return [rows[at] for at in order[used:]]
 

@@ -82,7 +82,7 @@ def test_files_of_two_and_of_three_labels_train_together_and_each_has_a_score(tu
     assert result["accuracy"] > sum(row["label"] == row["truth"] for row in held_out) / len(held_out)
 
 
-def test_a_second_run_takes_other_rows_than_the_first_and_holds_out_the_same():
+def test_a_file_gives_only_its_share_of_rows_and_a_larger_sample_holds_out_the_same():
     labels = 20 * ["SUPPORTS", "SUPPORTS", "REFUTES", NEI]
     write_pairs("pairs.jsonl", [{"claim": f"Shop {at} is open.", "label": one} for at, one in enumerate(labels)])
 
@@ -92,10 +92,10 @@ def test_a_second_run_takes_other_rows_than_the_first_and_holds_out_the_same():
         held = data.held_out["fold0"]
         return data.claims.without(held), data.claims.take(held)
 
-    (first, held), (second, held_again) = taken(rows=12), taken(rows=20, skip_rows=12)
+    (first, held), (second, held_again) = taken(rows=12), taken(rows=20)
     assert (len(first), len(second), len(held)) == (12, 20, 4)
     assert (first.labels.count("SUPPORTS"), second.labels.count("SUPPORTS")) == (3, 5)
-    assert set(first.texts).isdisjoint(second.texts) and held.texts == held_again.texts
+    assert set(first.texts) < set(second.texts) and held.texts == held_again.texts
 
 
 def test_an_archive_with_no_labels_is_enough(tune):

@@ -168,15 +168,13 @@ def _sample(dataset: Dataset, rows: Ints, count: int | None, supported_share: fl
 
 def _sampled(dataset: Dataset, sources: Sequence[TrainingFile]) -> Dataset:
     """Without the rows past each file's own limits."""
-    if all(one.own.rows is None and one.own.held_out_rows is None and not one.own.skip_rows for one in sources):
+    if all(one.own.rows is None and one.own.held_out_rows is None for one in sources):
         return dataset
     is_held = np.isin(np.arange(len(dataset.claims)), np.concatenate(list(dataset.held_out.values())))
     rows = []
     for source in sources:
         own, inside = source.own, np.array(dataset.claims.parts) == source.name
-        training = np.flatnonzero(inside & ~is_held)
-        unseen = np.setdiff1d(training, _sample(dataset, training, own.skip_rows, own.supported_share))
-        rows += _sample(dataset, unseen, own.rows, own.supported_share)
+        rows += _sample(dataset, np.flatnonzero(inside & ~is_held), own.rows, own.supported_share)
         rows += _sample(dataset, np.flatnonzero(inside & is_held), own.held_out_rows, own.supported_share)
     kept = np.sort(rows)
     held_out: dict[str, Ints] = {name: np.flatnonzero(np.isin(kept, held)) for name, held in dataset.held_out.items()}

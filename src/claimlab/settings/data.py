@@ -56,8 +56,6 @@ class TrainingSet(Settings):
     # At most so many of its rows train, and so many are held out.
     rows: NonNegativeInt | None = None
     held_out_rows: NonNegativeInt | None = None
-    # So many are passed over first: those that an earlier run took as its `rows`.
-    skip_rows: NonNegativeInt = 0
     # Where `rows` takes a sample, so much of it is supported, if there are enough of each kind.
     supported_share: Share | None = None
     # Where its claims' evidence is searched for.
