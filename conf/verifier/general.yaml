@@ -1,7 +1,7 @@
 defaults: [none, _self_]
 model: general
-temperature: 1.15
-nei_temperature: 2.67
+temperature: 1.19
+nei_temperature: 1.89
 characters: 900
 parts_sources: true
 rules: true
