@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 # A logistic regression on `support_features`, which `python -m benchmarks.answers fit` finds on labelled answers.
-INTERCEPT, WEIGHTS = 0.38, (1.21, 0.11)
+INTERCEPT, WEIGHTS = 0.39, (1.2, 0.15)
 SUREST = 0.999
 
 
