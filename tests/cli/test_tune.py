@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from support import CLAIMS, PAGES, TEST, metrics, read_csv, trials
 
 import claimlab
@@ -102,6 +103,13 @@ def test_an_archive_with_no_labels_is_enough(tune):
     said = tune(f"evidence.archive={DEMO / 'pages.csv'}", "generate.pairs=60", f"data.test={TEST}", "out=run").out
     assert "The score is on generated pairs" in said and Path("run/test_predictions.csv").is_file()
     assert claimlab.load("run").predict(["Velm was founded in 1950."])[0].basis == "evidence"
+    assert yaml.safe_load(Path("run/config.yaml").read_text())["optimizer"]["lr"] == 5e-5
+
+
+def test_only_a_run_with_no_labels_learns_slowly_and_only_unless_it_is_told_a_rate():
+    bare = {"init": "general", "evidence": {"archive": str(PAGES)}}
+    others = {}, {"optimizer": {"lr": 4e-4}}, {"data": {"train": str(CLAIMS)}}
+    assert [recipe_of(bare | one).optimizer.lr for one in others] == [5e-5, 4e-4, 4e-4]
 
 
 def test_labelled_answers_train_statement_by_statement_and_beside_pairs(tune, tiny_models):

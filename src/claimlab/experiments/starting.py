@@ -8,6 +8,9 @@ from claimlab.experiments.warm_start import EarlierModel
 from claimlab.settings import Recipe, merged, validated
 from claimlab.settings.built_in import DEFAULT, VERIFIERS, built_in_settings, choice
 
+# At the rate that suits labelled rows, generated pairs alone make a verifier much worse on real claims.
+LR_WITH_NO_LABELS = 5e-5
+
 
 def _names_built_in(init: Any) -> bool:
     return init in VERIFIERS and not Path(init).exists()
@@ -24,8 +27,15 @@ def _inherited(values: Mapping[str, Any]) -> dict[str, Any]:
     return merged(own, EarlierModel(init).settings()) if init and model else own
 
 
+def _has_no_labels(values: Mapping[str, Any]) -> bool:
+    data, evidence, verifier = (values.get(group) or {} for group in ("data", "evidence", "verifier"))
+    return bool(verifier.get("model") and evidence.get("archive") and not (data.get("train") or data.get("sets")))
+
+
 def recipe_of(values: Mapping[str, Any]) -> Recipe:
-    values = merged(_inherited(values), values)
+    gives_lr, values = "lr" in (values.get("optimizer") or {}), merged(_inherited(values), values)
+    if _has_no_labels(values) and not gives_lr:
+        values = merged(values, {"optimizer": {"lr": LR_WITH_NO_LABELS}})
     return validated(Recipe, values | ({"init": None} if _names_built_in(values.get("init")) else {}))
 
 
@@ -40,4 +50,8 @@ def composed_recipe(values: Mapping[str, Any], overridden: Collection[str]) -> R
                 for key, value in values[group].items()
                 if key not in untouched or f"{group}.{key}" in overridden
             }
-    return recipe_of(merged(inherited, given))
+    whole = merged(inherited, given)
+    is_usual_lr = whole["optimizer"]["lr"] == choice("experiment", "tune")["optimizer"]["lr"]
+    if _has_no_labels(whole) and is_usual_lr and "optimizer.lr" not in overridden:
+        whole = merged(whole, {"optimizer": {"lr": LR_WITH_NO_LABELS}})
+    return recipe_of(whole)
