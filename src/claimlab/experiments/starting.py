@@ -33,9 +33,10 @@ def _has_no_labels(values: Mapping[str, Any]) -> bool:
 
 
 def recipe_of(values: Mapping[str, Any]) -> Recipe:
-    gives_lr, values = "lr" in (values.get("optimizer") or {}), merged(_inherited(values), values)
-    if _has_no_labels(values) and not gives_lr:
-        values = merged(values, {"optimizer": {"lr": LR_WITH_NO_LABELS}})
+    inherited = _inherited(values)
+    if _has_no_labels(merged(inherited, values)):
+        inherited = merged(inherited, {"optimizer": {"lr": LR_WITH_NO_LABELS}})
+    values = merged(inherited, values)
     return validated(Recipe, values | ({"init": None} if _names_built_in(values.get("init")) else {}))
 
 
@@ -51,7 +52,8 @@ def composed_recipe(values: Mapping[str, Any], overridden: Collection[str]) -> R
                 if key not in untouched or f"{group}.{key}" in overridden
             }
     whole = merged(inherited, given)
-    is_usual_lr = whole["optimizer"]["lr"] == choice("experiment", "tune")["optimizer"]["lr"]
-    if _has_no_labels(whole) and is_usual_lr and "optimizer.lr" not in overridden:
-        whole = merged(whole, {"optimizer": {"lr": LR_WITH_NO_LABELS}})
+    if _has_no_labels(whole) and "optimizer.lr" not in overridden:
+        # The rate that `experiment=tune` has for labelled rows counts as not given, too.
+        usual_lr = ("lr", choice("experiment", "tune")["optimizer"]["lr"])
+        whole["optimizer"] = dict(item for item in whole["optimizer"].items() if item != usual_lr)
     return recipe_of(whole)
