@@ -15,7 +15,18 @@ import numpy as np
 from benchmarks import common
 from benchmarks.common import DATA, RUNS, row
 from benchmarks.domains import CACHED, general
-from benchmarks.sets import ARCHIVES, DOMAINS, TASK, as_claims, macro_f1, reported, resampling, shown, spare
+from benchmarks.sets import (
+    ARCHIVES,
+    DOMAINS,
+    TASK,
+    as_claims,
+    macro_f1,
+    reported,
+    resampling,
+    shown,
+    spare,
+    spare_sample,
+)
 from claimlab.data.claims import read_claims
 from claimlab.decision.decide import ScoredClaims
 from claimlab.evaluation.bootstrap import Labelled, PairedRows
@@ -26,7 +37,6 @@ from claimlab.reports.charts import Series, chart
 from claimlab.reports.pages import write_page
 from claimlab.scorers.few_labels import FewLabels
 from claimlab.settings import MINILM, DataSettings, LinearSettings
-from claimlab.storage import digest
 
 DRAWS, SIZES, POOL = 10, (16, 64), 128
 
@@ -34,7 +44,7 @@ DRAWS, SIZES, POOL = 10, (16, 64), 128
 class Domain:
     def __init__(self, name):
         self.name, self.general = name, general(name)
-        pool = sorted(spare(name), key=lambda one: digest(one["id"]))[:POOL]
+        pool = spare_sample(name, POOL)
         self.pool, self.test = (self.general.retriever.retrieve(as_claims(rows)) for rows in (pool, reported(name)))
         self.verifier, self.weights = self.general.scorers["verifier"]["all"], resampling(self.test)
         self.before = self.scores(self.verifier)

@@ -78,6 +78,10 @@ def spare(name):
     return [rows[at] for at in order[used:]]
 
 
+def spare_sample(name, count):
+    return sorted(spare(name), key=lambda one: digest(one["id"]))[:count]
+
+
 def long_pairs(count):
     """Passages and claims, for timing. Each pair has over 300 tokens, to be cut to the length wanted."""
     rows = ((" ".join(one["evidence"]).split(), one["claim"]) for one in read_rows("wice"))

@@ -11,10 +11,9 @@ import numpy as np
 
 from benchmarks.common import row
 from benchmarks.domains import SURE, general
-from benchmarks.sets import NEVER_FITTED, REPORTED_ROWS, TASK, as_claims, as_scored, spare
+from benchmarks.sets import NEVER_FITTED, REPORTED_ROWS, TASK, as_claims, as_scored, spare_sample
 from claimlab.decision.calibrate import Calibration
 from claimlab.records import Scores
-from claimlab.storage import digest
 
 ROWS = 110
 
@@ -23,7 +22,7 @@ def uncalibrated(name, model):
     """The probabilities of the rows that have evidence, and for each the labels that are right."""
     loaded = general(name, model=model)
     [verifier] = loaded.scorers["verifier"].values()
-    claims = loaded.retriever.retrieve(as_claims(sorted(spare(name), key=lambda one: digest(one["id"]))[:ROWS]))
+    claims = loaded.retriever.retrieve(as_claims(spare_sample(name, ROWS)))
     scores = replace(verifier.judge, calibration=Calibration()).scores(claims)
     allowed = as_scored(name, np.eye(3)).T[TASK.encode(claims.labels)].astype(bool)
     return scores.probabilities[scores.scored], allowed[scores.scored]

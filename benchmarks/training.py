@@ -12,9 +12,10 @@ import numpy as np
 import torch
 import transformers
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer, DataCollatorWithPadding, Trainer, TrainerCallback, TrainingArguments
+from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.common import fold_zero, row, timed
+from benchmarks.steps import clock, seconds_per_step, tuned_trainer
 from claimlab.evaluation.metrics import metric
 from claimlab.networks.matmul import linear
 from claimlab.networks.runtime import Runtime
@@ -70,26 +71,17 @@ def usual_loop(claims, settings, epochs, seed):
 
 
 def hugging_face(claims, settings, epochs, seed, bf16):
-    """Length-grouped batches, fused AdamW, frozen word embeddings, no clipping and no logging."""
+    """Length-grouped batches, and frozen word embeddings."""
     torch.manual_seed(seed)
-    truth, ends = TASK.encode(claims.labels), {}
+    truth = TASK.encode(claims.labels)
     model = Usual(settings.model, truth)
     model.encoder.get_input_embeddings().requires_grad_(False)
     pairs = zip(claims.texts, truth.tolist(), strict=True)
     rows = [{**model.tokenizer(text, truncation=True, max_length=48), "labels": label} for text, label in pairs]
-
-    class Clock(TrainerCallback):
-        def on_step_end(self, args, state, control, **_):
-            ends[state.global_step] = time.perf_counter()
-
-    arguments = TrainingArguments(
-        tempfile.mkdtemp(), per_device_train_batch_size=32, num_train_epochs=epochs, learning_rate=5e-5, seed=seed,
-        weight_decay=0.01, optim="adamw_torch_fused", train_sampling_strategy="group_by_length", max_grad_norm=0,
-        use_cpu=True, bf16=bf16, save_strategy="no", logging_strategy="no", report_to=[], disable_tqdm=True,
+    ends = tuned_trainer(
+        model, model.tokenizer, rows, per_device_train_batch_size=32, num_train_epochs=epochs, learning_rate=5e-5,
+        seed=seed, weight_decay=0.01, train_sampling_strategy="group_by_length", bf16=bf16,
     )  # fmt: skip
-    trainer = Trainer(model, arguments, DataCollatorWithPadding(model.tokenizer), rows, callbacks=[Clock()])
-    trainer.remove_callback(transformers.PrinterCallback)
-    trainer.train()
     return ends, model.answers
 
 
@@ -98,13 +90,9 @@ def ours(claims, settings, epochs, seed, precision):
     runtime = Runtime(accelerator="cpu", wanted_precision=precision)
     scorer = EncoderScorer(settings, trainer=TrainerSettings(max_epochs=epochs), seed=seed, runtime=runtime)
     folder = tempfile.TemporaryDirectory()
-    context = FitContext(Path(folder.name), on_point=lambda point: ends.setdefault(point["step"], time.perf_counter()))
+    context = FitContext(Path(folder.name), on_point=clock(ends))
     scorer.fit(TASK, claims, None, context)
     return ends, lambda: folder and scorer.score(HELD).predicted
-
-
-def seconds_per_step(ends):
-    return (ends[max(ends)] - ends[min(ends)]) / (max(ends) - min(ends))
 
 
 def matrix_limit(claims, dtype):
