@@ -83,7 +83,8 @@ def test_files_of_two_and_of_three_labels_train_together_and_each_has_a_score(tu
     assert result["accuracy"] > sum(row["label"] == row["truth"] for row in held_out) / len(held_out)
 
 
-def test_a_file_gives_only_its_share_of_rows_and_a_larger_sample_holds_out_the_same():
+def test_a_file_gives_only_its_share_of_rows_and_a_larger_sample_holds_out_the_same(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     labels = 20 * ["SUPPORTS", "SUPPORTS", "REFUTES", NEI]
     write_pairs("pairs.jsonl", [{"claim": f"Shop {at} is open.", "label": one} for at, one in enumerate(labels)])
 
