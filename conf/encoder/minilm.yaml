@@ -9,6 +9,7 @@ pooling: auto  # a trained head where it fits the labels, else mean; or mean, fi
 prefix: ""  # as "query:" for E5
 freeze_layers: 0
 head_only: false
+int8: false  # for frozen layers, and under LoRA, while it trains
 dropout: true
 focal_gamma: 0.0
 label_smoothing: 0.0

@@ -233,3 +233,18 @@ def test_an_embedder_is_pooled_as_its_own_config_says(config, pooling, int8, tin
     wanted = torch.nn.functional.normalize(states[0] if pooling == "first" else states.amax(0), dim=0)
     got = Network.frozen(str(folder), "embed", Runtime(), int8).run([text, "rome is in italy , not in peru"], 32, None)
     assert got[0] == pytest.approx(wanted.numpy(), abs=0.02)
+
+
+def test_a_verifier_learns_from_a_teacher_which_way_a_claim_is_not_supported(tune):
+    rows = read_csv(CLAIMS)
+    write_pairs("three.jsonl", rows[:150])
+    write_pairs("two.jsonl", rows[:150], {"REFUTES": NEI})
+    write_pairs("held.jsonl", rows[150:])
+    learning = ["data.validation=held.jsonl", "optimizer.lr=0.01", "trainer.max_epochs=10"]
+    labels = "task.labels=[SUPPORTS,REFUTES,NOT ENOUGH INFO]"
+    tune("data.train=three.jsonl", *learning, labels, "out=teacher")
+    tune("data.train=two.jsonl", *learning, labels, "out=alone")
+    tune("data.train=two.jsonl", *learning, labels, "distill.teacher=teacher", "distill.weight=0", "out=taught")
+    assert metrics("taught")["score"] > metrics("alone")["score"] + 0.1
+    with pytest.raises(SystemExit, match="trained on rows that would score its student"):
+        tune("data.train=three.jsonl", labels, "distill.teacher=teacher", "out=leaky")

@@ -9,11 +9,17 @@ from support import CLAIMS, DEBERTA_V3, read_csv
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from claimlab.cache import Cache
+from claimlab.finetune.parameters import choose_trained, without_lora
+from claimlab.finetune.start import from_published
+from claimlab.networks import frozen_products
 from claimlab.networks.engines import onnx_session
 from claimlab.networks.int8 import GRAPH
 from claimlab.networks.network import Network
 from claimlab.networks.rounding import rounded
 from claimlab.networks.runtime import Runtime
+from claimlab.networks.tokens import tokenize
+from claimlab.records import Task
+from claimlab.settings import EncoderSettings
 
 TEXTS = [row["claim"] for row in read_csv(CLAIMS)[:40]]
 PAIRS = [(" ".join(TEXTS[at : at + at % 7 + 1]), TEXTS[at]) for at in range(30)]
@@ -81,3 +87,21 @@ numpy.save({str(tmp_path / "outputs.npy")!r}, outputs)
 """
     subprocess.run(["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", script], check=True)
     assert np.median(abs(np.load(tmp_path / "outputs.npy") - network.run(PAIRS, 128, None))) < 1e-4
+
+
+@pytest.mark.skipif(not frozen_products.IS_FASTER, reason="PyTorch's quick int8 kernels are for x86")
+@pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2"])
+def test_lora_learns_the_same_over_int8_matrices(family, tiny_models, tmp_path):
+    folder, task = saved(family, tiny_models, tmp_path), Task(("a", "b", "c"))
+    settings, gradients = EncoderSettings(model=folder, lora_rank=4, pooling="mean"), []
+    for int8 in (False, True):
+        torch.manual_seed(0)
+        model, tokenizer = from_published(folder, task, settings)
+        if int8:
+            frozen_products.round_frozen(model, tokenizer, 0)
+        choose_trained(model, settings)
+        batch = map(torch.from_numpy, tokenize(tokenizer, PAIRS, 128).padded(np.arange(30), model.pad_id))
+        torch.nn.functional.cross_entropy(model.eval()(*batch), torch.arange(30) % 3).backward()
+        gradients.append(torch.cat([one.grad.flatten() for name, one in model.named_parameters() if "lora_B" in name]))
+    assert 0 < (gradients[1] - gradients[0]).norm() < 0.1 * gradients[0].norm()
+    assert not any(hasattr(part, "in_int8") for part in without_lora(model).modules())

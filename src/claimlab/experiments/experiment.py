@@ -127,8 +127,8 @@ class Experiment:
         for name, scorer in self.scorers.items():
             if not scorer.trains:
                 continue
-            is_taught = name == "encoder" and self.recipe.distill.teacher
-            rows = with_soft_labels(split, self.task, self.recipe.distill, self.runtime) if is_taught else split
+            is_taught = name == self.recipe.student
+            rows = with_soft_labels(split, scorer, self.task, self.recipe.distill, self.runtime) if is_taught else split
             kept_shares = [one.facts.get("kept_share", 1) for fold in folds for one in fold[name]]
             stop_at = float(np.mean(kept_shares)) if folds else 1.0
             fitted[name] = [

@@ -74,6 +74,7 @@ def without_lora(model: TextModel) -> TextModel:
     for name, layer in list(model.named_modules()):
         if isinstance(layer, LoraLayer):
             layer.merge()
+            vars(layer.get_base_layer()).pop("in_int8", None)
             model.set_submodule(name, layer.get_base_layer())
     return model
 

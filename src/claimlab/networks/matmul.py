@@ -35,17 +35,20 @@ class OneDnnLinear(torch.autograd.Function):
         return _product(gradient, weight.T), _product(gradient.T, rows.T), gradient.sum(0)
 
 
-def _with_adapter(layer: Any, rows: Tensor) -> Tensor:
+def _with_adapter(layer: Any, rows: Tensor, exact: bool) -> Tensor:
     """peft's own forward pass scales and adds two whole outputs, where one product can add into the other."""
     [name] = layer.active_adapters
-    output, up = linear(layer.base_layer, rows), layer.lora_B[name].weight
+    output, up = linear(layer.base_layer, rows, exact), layer.lora_B[name].weight
     narrow = layer.lora_A[name](layer.lora_dropout[name](rows)) * layer.scaling[name]
     return output.addmm_(narrow, up.T.to(output.dtype))
 
 
-def linear(layer: torch.nn.Module, rows: Tensor) -> Tensor:
+def linear(layer: Any, rows: Tensor, exact: bool = False) -> Tensor:
+    """`exact` is for rows that are no tokens, and so unlike those for which a frozen layer was rounded."""
     if hasattr(layer, "lora_A"):
-        return _with_adapter(layer, rows)
+        return _with_adapter(layer, rows, exact)
+    if hasattr(layer, "in_int8") and not exact:
+        return layer.in_int8(rows)
     is_plain = type(layer) is torch.nn.Linear and rows.is_cpu and rows.dtype == torch.float32
     if ONEDNN_IS_FASTER and is_plain and not torch.is_autocast_enabled("cpu"):
         return OneDnnLinear.apply(rows, layer.weight, layer.bias)

@@ -90,7 +90,7 @@ def attend(
     parts = [_by_head(one, heads).to(dtype, memory_format=torch.contiguous_format) for one in rectangles]
     positions = []
     if distances:
-        projected = linear(to_key, distances[0]), linear(to_query, distances[0]) * scale
+        projected = linear(to_key, distances[0], exact=True), linear(to_query, distances[0], exact=True) * scale
         positions = [*(_by_head(one, heads).to(dtype) for one in projected), distances[1]]
     rows = max(CELLS_AT_ONCE // layout.width**2, 1)
     groups = zip(*(one.split(rows) for one in (*parts, layout.padding_bias.to(dtype))), strict=True)

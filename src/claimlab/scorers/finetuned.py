@@ -30,7 +30,10 @@ from claimlab.storage import read_json
 from claimlab.text.premises import network_inputs
 
 if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
     from claimlab.finetune.module import ClaimClassifier
+    from claimlab.networks.text_model import TextModel
 
 
 class Start(NamedTuple):
@@ -125,14 +128,13 @@ class FineTuned(Scorer):
         return [inputs, readable.tolist(), claims.soft_labels, claims.spans]
 
     def _trained(
-        self, task: Task, train: Claims, held_out: Claims | None, context: FitContext, int8: bool = False
+        self, task: Task, train: Claims, held_out: Claims | None, context: FitContext
     ) -> tuple["ClaimClassifier", dict[str, Any]]:
-        """The module, and facts for the report. With `int8`, the frozen layers run in that."""
+        """The module, and facts for the report."""
         import torch
 
         from claimlab.finetune import checks, start, trainer
         from claimlab.finetune.datamodule import ClaimsDataModule
-        from claimlab.networks.lower_layers import LowerLayers
 
         settings = self.encoder
         torch.manual_seed(self.seed)
@@ -140,10 +142,8 @@ class FineTuned(Scorer):
             model, tokenizer = start.from_earlier(self.start.folder, self.start.task, task, settings)
         else:
             model, tokenizer = start.from_published(self.source, task, settings, self.label_map)
-        config, frozen = model.transformer.config, settings.freeze_layers
-        can_skip = model.packed and self.runtime.device == "cpu" and 0 < frozen < config.num_hidden_layers
-        if int8 and can_skip and has_int8(config.to_dict()):
-            model.lower = LowerLayers.of(model, tokenizer, frozen, revision(self.source), self.runtime.cache)
+        if settings.int8 and model.packed and self.runtime.device == "cpu":
+            self._round_frozen(model, tokenizer)
         # One validation at the very end would only repeat the scoring that follows, unless the user's code watches it.
         is_watched = (
             self.trainer.max_epochs > 1 or self.trainer.val_check_interval or any(plugins.targets(self._settings()))
@@ -164,6 +164,18 @@ class FineTuned(Scorer):
         facts = trainer.train(module, data, self.trainer, self.checkpoint, self.callbacks, self.runtime, context)
         checks.check_predicts_alone(self.key, module)
         return module, facts | {"rows_cut": tokens.rows_cut, "pooling": module.settings.pooling}
+
+    def _round_frozen(self, model: "TextModel", tokenizer: "Tokenizer") -> None:
+        from claimlab.networks import frozen_products
+        from claimlab.networks.lower_layers import LowerLayers
+
+        config, frozen = model.transformer.config, self.encoder.freeze_layers
+        if not has_int8(config.to_dict()) or frozen >= config.num_hidden_layers:
+            return
+        if frozen:
+            model.lower = LowerLayers.of(model, tokenizer, frozen, revision(self.source), self.runtime.cache)
+        if self.encoder.lora_rank and self.runtime.precision == "32-true" and frozen_products.IS_FASTER:
+            frozen_products.round_frozen(model, tokenizer, frozen)
 
     @property
     def _origin(self) -> str:

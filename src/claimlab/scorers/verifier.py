@@ -99,7 +99,7 @@ class Verifier(FineTuned):
         calibrating, facts = np.flatnonzero(np.isin(train.parts or [], self.calibrate_on)), dict[str, Any]()
         if self.learns:
             assert context
-            module, facts = self._trained(task, train.without(calibrating), held_out, context, self.int8)
+            module, facts = self._trained(task, train.without(calibrating), held_out, context)
             self.adopt(module, context.folder / WEIGHTS, self._origin)
             # Any biases or correction were fitted to the weights as they were.
             self.calibration = Calibration(**self.calibration.temperatures)

@@ -53,6 +53,8 @@ class EncoderSettings(Settings):
     prefix: str = ""
     freeze_layers: NonNegativeInt = 0
     head_only: bool = False
+    # Whether frozen layers, and the matrices under LoRA, run in int8 while the rest learns.
+    int8: bool = False
     # Whether the layers drop values at random while they learn. Without, a step is quicker.
     dropout: bool = True
     focal_gamma: NonNegative = 0.0
@@ -81,7 +83,6 @@ class ReaderSettings(EncoderSettings):
     max_epochs: PositiveInt = 1
     batch_size: PositiveInt = 16
     weight: Share = 0.7
-    int8: bool = False
     optimizer: ReaderOptimizerSettings = ReaderOptimizerSettings()
 
 

@@ -65,6 +65,15 @@ class Recipe(Settings):
     adapt: AdaptSettings = AdaptSettings()
 
     @property
+    def student(self) -> str | None:
+        """The scorer that `distill.teacher` teaches."""
+        if not self.distill.teacher:
+            return None
+        if self.encoder.model:
+            return "encoder"
+        return "verifier" if self.verifier.model and self.verifier.train != "none" else None
+
+    @property
     def fold_numbers(self) -> list[int]:
         return list(range(self.data.n_folds)) if self.folds == "all" else sorted(set(self.folds))
 
@@ -110,8 +119,8 @@ class Recipe(Settings):
             raise ValueError("scorers.verifier needs another name, since the recipe has a verifier")
         if self.knowledge.voter and self.knowledge.voter.file:
             raise ValueError("knowledge.voter needs a model, not a file")
-        if self.distill.teacher and not self.encoder.model:
-            raise ValueError("distill.teacher needs an encoder to teach")
+        if self.distill.teacher and not self.student:
+            raise ValueError("distill.teacher needs an encoder to teach, or a verifier that trains")
         for name in self.scorers:
             if name in TAKEN_NAMES or not re.fullmatch(r"[\w-]+", name):
                 raise ValueError(

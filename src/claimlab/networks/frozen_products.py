@@ -1,0 +1,73 @@
+"""The frozen matrices under LoRA adapters, multiplied in int8 on the way up and on the way back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from claimlab.networks.rounding import Rounded, rounded, sample_inputs
+from claimlab.networks.text_model import TextModel
+
+# PyTorch's quick int8 kernels are for x86.
+IS_FASTER = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+ZERO_POINT = 128
+
+
+@dataclass
+class Product:
+    parts: Rounded
+    is_balanced: bool
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.parts, self.is_balanced)
+
+    @cached_property
+    def _weights(self) -> tuple[Tensor, Tensor, Tensor]:
+        packed = torch.ops.onednn.qlinear_prepack(self.parts.weight.T.contiguous(), None)
+        return packed, self.parts.step, torch.zeros_like(self.parts.step, dtype=torch.int64)
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        """Without the bias. Each row is rounded on a scale of its own."""
+        rows = rows * self.parts.balance if self.is_balanced else rows
+        step = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-30) / 127
+        # Floats become bytes several times as fast by way of 16 bits.
+        whole = (rows * (1 / step)).add_(ZERO_POINT + 0.5).to(torch.int16).to(torch.uint8)
+        as_floats = None, 1.0, 0, torch.float32, "none", [], ""
+        return torch.ops.onednn.qlinear_pointwise(whole, 1.0, ZERO_POINT, *self._weights, *as_floats).mul_(step)
+
+
+class _BothWays(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, up: Product, back: Product) -> Tensor:
+        context.back = back
+        return up(rows).add_(up.parts.bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.back(gradient.contiguous()), None, None
+
+
+@dataclass
+class RoundedLayer:
+    up: Product
+    back: Product
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return _BothWays.apply(rows, self.up, self.back)
+
+
+@torch.no_grad()
+def round_frozen(model: TextModel, tokenizer: Tokenizer, first_layer: int) -> None:
+    """Gives each matrix from that layer up its `in_int8`, for the packed layers to use. Call it before LoRA is added."""
+    was_training = model.training
+    samples = sample_inputs(model.eval(), tokenizer)
+    model.train(was_training)
+    for layer in model.transformer.base_model.encoder.layer[first_layer:]:
+        for one in (part for part in layer.modules() if isinstance(part, nn.Linear)):
+            is_balanced, plain = one is not layer.output.dense, torch.zeros(2, one.out_features)
+            up = Product(rounded(one.weight, one.bias, samples[one], is_balanced), is_balanced)
+            back = Product(rounded(one.weight.T, torch.zeros(one.in_features), plain, balanced=False), False)
+            vars(one)["in_int8"] = RoundedLayer(up, back)
