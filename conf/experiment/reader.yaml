@@ -1,12 +1,11 @@
 # @package _global_
-# Reads the archive: a fine-tuned reader and a frozen NLI model, stacked on the claim-only blend.
+# Reads the archive: an NLI model, both fine-tuned and as it was, stacked on the claim-only blend of `best`.
 defaults:
-  - override /encoder: nli_minilm
+  - override /encoder: nli_deberta
   - override /evidence: hybrid
-  - override /reader: nli_minilm
-encoder: {pooling: mean}
-reader: {pooling: mean}
-trainer: {max_epochs: 2}
+  - override /reader: nli_deberta
+encoder: {pooling: mean, freeze_layers: 3}
+trainer: {max_epochs: 1}
 optimizer: {warmup: 0.1}
-evidence: {int8: true}
+evidence: {candidates: 6, int8: true}
 nli: {model: cross-encoder/nli-deberta-v3-base, int8: true}

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "SkipLayerNormalization", "BiasGelu", "Gelu", "FusedMatMul")
+RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "BiasGelu", "Gelu", "FusedMatMul")
 
 
 class Graph:
@@ -32,17 +32,17 @@ class Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(values), self.name()))
         return self.constants[-1].name
 
-    def body(self, inputs: Mapping[str, int], output: str) -> onnx.GraphProto:
+    def body(self, inputs: Mapping[str, int], output: str, kind: int = TensorProto.FLOAT) -> onnx.GraphProto:
         """As the inside of a loop, which sees the outer graph's constants."""
-        typed = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
-        return helper.make_graph(self.nodes, self.name(), typed, [_floats(output)])
+        typed = [_typed(*one) for one in inputs.items()]
+        return helper.make_graph(self.nodes, self.name(), typed, [_typed(output, kind)])
 
     def model(self, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[str]) -> onnx.ModelProto:
-        results = [_floats(self("Identity", name)) for name in outputs]
+        results = [_typed(self("Identity", name), TensorProto.FLOAT) for name in outputs]
         whole = helper.make_graph(self.nodes, "network", inputs, results, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(whole, opset_imports=versions, ir_version=8)
 
 
-def _floats(name: str) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
+def _typed(name: str, kind: int) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, kind, None)

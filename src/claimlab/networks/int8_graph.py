@@ -22,7 +22,7 @@ from claimlab.networks.rounding import rounded, sample_inputs
 from claimlab.networks.text_model import TextModel
 from claimlab.storage import write_json
 
-FLOAT, WHOLE = TensorProto.FLOAT, TensorProto.INT64
+FLOAT, WHOLE, SHORT = TensorProto.FLOAT, TensorProto.INT64, TensorProto.INT32
 ZERO_POINT = np.uint8(128)
 
 
@@ -31,6 +31,13 @@ class Encoder:
         self.graph, self.base, self.samples = Graph(), base, samples
         self.distances = base.encoder.get_rel_embedding() if base.config.model_type == "deberta-v2" else None
         self.zero_points = self.graph("Expand", ZERO_POINT, self.graph("Shape", "embedded", end=1))
+        self.positions = [] if self.distances is None else ["spans", self._for_each_head("distances")]
+
+    def _for_each_head(self, squares: str) -> str:
+        """Done once, since all layers look distances up in the same places."""
+        graph, heads = Graph(self.graph), self.base.config.num_attention_heads
+        repeated = graph("Expand", graph("Cast", square := graph.name(), to=SHORT), [heads, 1, 1])
+        return self.graph("SequenceMap", squares, body=graph.body({square: WHOLE}, repeated, SHORT))
 
     def product(self, rows: str, *layers: nn.Linear, balanced: bool = True) -> tuple[str, Tensor]:
         """Of layers that read the same rows, side by side. The bias is left for the next operator to add."""
@@ -53,18 +60,18 @@ class Encoder:
         scale, inputs = (size * (1 if self.distances is None else 3)) ** -0.5, {projected: FLOAT}
         scores = graph("FusedMatMul", query, key, alpha=scale, transB=1)
         if self.distances is not None:
-            inputs |= {span: WHOLE, which: WHOLE}
+            inputs |= {span: WHOLE, which: SHORT}
             low, high = graph("Gather", span, [0]), graph("Gather", span, [1])
-            index = graph("Slice", which, [0], [1], [0]) if first_only else which
+            index = graph("Slice", which, [0], [1], [1]) if first_only else which
 
-            def against_distances(rows: str, projection: nn.Linear, index: str) -> str:
-                table = (scale * projection(self.distances)).view(-1, heads, size).transpose(0, 1).contiguous()
-                every = graph("FusedMatMul", rows, graph("Slice", table, low, high, [1]), transB=1)
-                return graph("GatherElements", every, graph("Expand", index, [heads, 1, 1]), axis=2)
+            def table(projection: nn.Linear) -> str:
+                vectors = (scale * projection(self.distances)).view(-1, heads, size).transpose(0, 1).contiguous()
+                return graph("Slice", vectors, low, high, [1])
 
-            of_keys = against_distances(key, attention.query_proj, graph("Transpose", index))
-            scores = graph("Add", scores, against_distances(query, attention.key_proj, index))
-            scores = graph("Add", scores, graph("Transpose", of_keys, perm=[0, 2, 1]))
+            of_queries = graph("FusedMatMul", query, table(attention.key_proj), transB=1)
+            of_keys = graph("FusedMatMul", table(attention.query_proj), key, transB=1)
+            scores = graph("Add", scores, graph("GatherElements", of_queries, index, axis=2))
+            scores = graph("Add", scores, graph("GatherElements", of_keys, index, axis=1))
         mixed = graph("MatMul", graph("Softmax", scores, axis=2), value)
         return graph.body(inputs, graph("Reshape", graph("Transpose", mixed, perm=[1, 0, 2]), [-1, heads * size]))
 
@@ -72,18 +79,26 @@ class Encoder:
         graph, is_bert = self.graph, self.distances is None
         names = ("query", "key", "value") if is_bert else ("query_proj", "key_proj", "value_proj")
         projected = graph("Add", *self.product(tokens, *(getattr(attention, name) for name in names)))
-        by_row = [graph("SplitToSequence", projected, "lengths"), *([] if is_bert else ["spans", "distances"])]
+        by_row = [graph("SplitToSequence", projected, "lengths"), *self.positions]
         mixed = graph("SequenceMap", *by_row, body=self._attend_row(attention, first_only))
         return graph("ConcatFromSequence", mixed, axis=0)
 
+    def _normed(self, rows: str, norm: nn.LayerNorm) -> str:
+        """In parts, which are vectorised and together three times as fast as ONNX Runtime's own operator."""
+        graph, width = self.graph, len(norm.weight)
+        centred = graph("Sub", rows, graph("ReduceMean", rows, axes=[1]))
+        squares = graph("ReduceSum", graph("Mul", centred, centred), [1])
+        spread = graph("Sqrt", graph("Add", squares, np.float32(width * norm.eps)))
+        unit = graph("Mul", centred, graph("Reciprocal", spread))
+        return graph("Add", graph("Mul", unit, norm.weight * width**0.5), norm.bias)
+
     def _narrowed(self, part: Any, rows: str, skipped: str, balanced: bool) -> str:
-        (product, bias), norm = self.product(rows, part.dense, balanced=balanced), part.LayerNorm
-        return self.graph("SkipLayerNormalization", product, skipped, norm.weight, norm.bias, bias, epsilon=norm.eps)
+        biased = self.graph("Add", *self.product(rows, part.dense, balanced=balanced))
+        return self._normed(self.graph("Add", biased, skipped), part.LayerNorm)
 
     def states(self, first_only: bool, layers: int | None = None) -> tuple[str, str]:
         """The last layer's output and its input. With `first_only` it runs on each row's first token alone."""
-        graph, norm = self.graph, self.base.embeddings.LayerNorm
-        tokens = graph("LayerNormalization", "embedded", norm.weight, norm.bias, epsilon=norm.eps)
+        graph, tokens = self.graph, self._normed("embedded", self.base.embeddings.LayerNorm)
         for layer in self.base.encoder.layer[:layers]:
             below = tokens
             is_cut = first_only and layer is self.base.encoder.layer[-1]
