@@ -16,6 +16,7 @@ NAMES = (
     "false_alarms",
     "domains",
     "answers",
+    "multilingual",
     "reading",
     "pdf",
     "few_labels",

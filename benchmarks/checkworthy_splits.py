@@ -1,13 +1,15 @@
 """Split the check-worthiness training files as their tests are split from them: by debate, topic and period.
 
-Writes LANGUAGE_train, LANGUAGE_choose and, for English, english_report, as JSON lines under `checkworthy` in the runs folder.
+It writes LANGUAGE_train.jsonl, LANGUAGE_choose.jsonl and english_report.jsonl under `checkworthy` in the runs folder.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
 
 from benchmarks.common import DATA, RUNS, row
 from claimlab.data.claims import read_claims
 from claimlab.data.predictions import write_json_lines
+from claimlab.records import Claims
 from claimlab.settings import DataSettings
 
 FOLDER = RUNS / "checkworthy"
@@ -31,21 +33,28 @@ def arabic(number: float, text: str) -> str:
     return "choose" if number >= START_OF_2021 or any(topic in text for topic in ARABIC_TOPICS) else "train"
 
 
-def split(language: str, part_of: Callable[[float, str], str]) -> None:
+RULES = {"english": english, "dutch": dutch, "arabic": arabic}
+
+
+def part(language: str, name: str) -> Claims:
     path = DATA / f"checkthat/CT24_checkworthy_{language}_train.tsv"
     claims = read_claims(path, DataSettings(), labelled=True, max_skipped_share=0.01).claims
-    parts: dict[str, list[dict[str, str]]] = {}
-    for number, (name, text, label) in enumerate(zip(claims.ids, claims.texts, claims.labels or (), strict=True)):
-        record = {"id": f"{language}-{number}", "text": text, "label": label}
-        parts.setdefault(part_of(float(name), text), []).append(record)
-    for part, records in parts.items():
-        with (FOLDER / f"{language}_{part}.jsonl").open("w", encoding="utf-8") as file:
-            write_json_lines(file, records)
-        row(language, part, len(records), sum(one["label"] == "Yes" for one in records) / len(records))
+    names = map(RULES[language], map(float, claims.ids), claims.texts)
+    # A spreadsheet has rounded some of the tweets' own ids, so that they repeat.
+    claims = replace(claims, ids=[f"{language}-{number}" for number in range(len(claims))])
+    return claims.take([number for number, one in enumerate(names) if one == name])
+
+
+def write(language: str, name: str) -> None:
+    if len(claims := part(language, name)):
+        rows = zip(claims.ids, claims.texts, claims.labels, strict=True)
+        with (FOLDER / f"{language}_{name}.jsonl").open("w", encoding="utf-8") as file:
+            write_json_lines(file, (dict(zip(("id", "text", "label"), one, strict=True)) for one in rows))
+        row(language, name, len(claims), claims.labels.count("Yes") / len(claims))
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     row("language", "part", "rows", "share of Yes")
-    for rule in (english, dutch, arabic):
-        split(rule.__name__, rule)
+    for one in product(RULES, ("train", "choose", "report")):
+        write(*one)

@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import common
-from benchmarks.common import DATA, RUNS, row
+from benchmarks.checkworthy_splits import part
+from benchmarks.common import RUNS, row
 from benchmarks.domains import CACHED, general
 from benchmarks.sets import (
     ARCHIVES,
@@ -27,7 +28,6 @@ from benchmarks.sets import (
     spare,
     spare_sample,
 )
-from claimlab.data.claims import read_claims
 from claimlab.decision.decide import ScoredClaims
 from claimlab.evaluation.bootstrap import Labelled, PairedRows
 from claimlab.experiments.suggestion import uncertain_and_varied, unseen_rows
@@ -36,7 +36,7 @@ from claimlab.networks.network import Network
 from claimlab.reports.charts import Series, chart
 from claimlab.reports.pages import write_page
 from claimlab.scorers.few_labels import FewLabels
-from claimlab.settings import MINILM, DataSettings, LinearSettings
+from claimlab.settings import MINILM, LinearSettings
 
 DRAWS, SIZES, POOL = 10, (16, 64), 128
 
@@ -165,11 +165,10 @@ def setfit_answers(train, test, task, seed):
 
 
 def setfit(count=32, draws=5, with_setfit=True):
-    """English check-worthiness, on 600 other rows of the training file."""
-    file, task = DATA / "checkthat/CT24_checkworthy_english_train.tsv", WORTHY_TASK
-    claims = read_claims(file, DataSettings(), labelled=True, max_skipped_share=0.01).claims
+    """English check-worthiness, with labels from the training debates, on the reported ones."""
+    claims, test, task = part("english", "train"), part("english", "report"), WORTHY_TASK
     order, settings = np.array(unseen_rows(claims, set(), 1)), LinearSettings(words=False)
-    test, embedder = claims.take(order[-600:]), Network.frozen(MINILM, "embed", CACHED)
+    embedder = Network.frozen(MINILM, "embed", CACHED)
     built_in = checkworthy_head(settings, embedder)
 
     def ours(train, start):
@@ -192,5 +191,5 @@ def setfit(count=32, draws=5, with_setfit=True):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("curve", "picks", "time", "setfit"):
-        {"curve": curve, "picks": picks, "time": time, "setfit": setfit}[part]()
+    for name in sys.argv[1:] or ("curve", "picks", "time", "setfit"):
+        {"curve": curve, "picks": picks, "time": time, "setfit": setfit}[name]()

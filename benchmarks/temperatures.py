@@ -1,4 +1,4 @@
-"""A built-in model's two temperatures: python -m benchmarks.temperatures [MODEL]
+"""A built-in model's two temperatures: python -m benchmarks.temperatures [MODEL [SET ...]]
 
 They are fitted on rows that are neither reported nor learnt from. Each set is also scored with the temperatures that
 the other sets give.
@@ -33,8 +33,8 @@ def fitted(sets):
     return Calibration.fitted(TASK, Scores.of(list(map(str, range(len(shares)))), TASK.labels, shares), allowed)
 
 
-def main(model="general"):
-    sets = {name: uncalibrated(name, model) for name in REPORTED_ROWS if name not in NEVER_FITTED}
+def main(model="general", *names):
+    sets = {name: uncalibrated(name, model) for name in names or REPORTED_ROWS if name not in NEVER_FITTED}
     row("left out", "temperature", "nei_temperature", "rows", "at 0.9 or more", "wrong among those")
     for name, (shares, allowed) in sets.items():
         calibration = fitted(one for other, one in sets.items() if other != name)

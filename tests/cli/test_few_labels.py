@@ -152,3 +152,9 @@ def test_a_sample_to_calibrate_on_is_other_rows_and_the_users_columns_are_follow
         cli(*suggest, f"purpose={purpose}", f"output={purpose}.csv")
     picked = {row["claim"] for name in ("adapt.csv", "calibrate.csv") for row in read_csv(name)}
     assert len(picked - {"Velm has a port."}) == 18
+
+
+def test_the_built_in_check_worthiness_model_tells_a_record_from_a_promise_on_one_subject():
+    records = ["Taxes on fuel doubled in two years.", "They closed more schools than any council before them."]
+    promises = ["Taxes on fuel should be fair.", "We will keep our schools open, I believe."]
+    assert [one.label for one in claimlab.load("checkworthy").predict(records + promises)] == ["Yes"] * 2 + ["No"] * 2

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from claimlab.evaluation.audits import giveaways, likely_label_errors
-from claimlab.evaluation.bootstrap import Labelled, paired_difference, score_with_interval
+from claimlab.evaluation.bootstrap import Labelled, area_under_curve, paired_difference, score_with_interval
 from claimlab.evaluation.metrics import contest_points, metric
 from claimlab.evaluation.ranking import rank
 from claimlab.evaluation.retrieval import fever_figures
@@ -144,3 +144,17 @@ def test_a_label_error_needs_every_source_to_disagree_with_confidence():
     assert [(one["id"], one["suggested"]) for one in likely_label_errors(rows, ["No", "Yes"], 0.8)] == [
         ("found", "Yes")
     ]
+
+
+def test_the_area_under_the_curve_is_scikit_learns_and_its_interval_holds_for_rows_in_groups():
+    task, random, covered = Task(("a", "b"), "f1", "b"), np.random.default_rng(0), []
+    for _ in range(300):
+        truth, group = random.integers(0, 2, 100), np.repeat(np.arange(100), 3)
+        scores = (truth + random.normal(size=100))[group]
+        area = area_under_curve(Labelled(task, truth[group], group), scores)
+        covered.append(area.low <= 0.7602 <= area.high)  # The normal distribution's share below the root of a half.
+    assert 0.91 < np.mean(covered) < 0.98
+    tied = scores.round()
+    assert area_under_curve(Labelled(task, truth[group]), tied).value == pytest.approx(
+        roc_auc_score(truth[group], tied)
+    )

@@ -101,3 +101,24 @@ def share_with_interval(values: Sequence[float]) -> Estimate:
     distinct, counts = np.unique(values, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(values), counts / len(values), RESAMPLES)
     return Estimate.from_resamples(float(np.mean(values)), draws @ distinct / len(values), lowest=-1)
+
+
+def area_under_curve(rows: Labelled, scores: Floats) -> Estimate:
+    """How often a row of the positive label outranks one of another. The interval is DeLong's, over whole groups."""
+    from scipy.special import ndtri
+
+    is_positive = rows.truth == rows.task.positive_index
+    positive, negative = scores[is_positive], scores[~is_positive]
+
+    def share_below(others: Floats, own: Floats) -> Floats:
+        ordered = np.sort(others)
+        return (ordered.searchsorted(own, "left") + ordered.searchsorted(own, "right")) / (2 * len(others))
+
+    wins, pulls = share_below(negative, positive), np.empty(len(scores))
+    area = float(wins.mean())
+    pulls[is_positive] = (wins - area) / len(positive)
+    pulls[~is_positive] = (1 - share_below(positive, negative) - area) / len(negative)
+    reach = ndtri((1 + LEVEL) / 2) * float(
+        np.linalg.norm(pulls if rows.units is None else np.bincount(rows.units, pulls))
+    )
+    return Estimate(area, max(area - reach, 0), min(area + reach, 1))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from claimlab.evaluation.bootstrap import Labelled, paired_difference, score_with_interval
+from claimlab.evaluation.bootstrap import Labelled, area_under_curve, paired_difference, score_with_interval
 from claimlab.evaluation.metrics import confusion, contest_points, f1_by_label, label_counts
-from claimlab.records import VERIFICATION_LABELS, Ints, Mask, Scores
+from claimlab.records import VERIFICATION_LABELS, Floats, Ints, Mask, Scores
 
 
 def absent_labels(rows: Labelled) -> list[str]:
@@ -59,6 +59,18 @@ def gain(labelled: Labelled, predicted: Ints, baseline: Ints, rows: Mask) -> dic
     return system_summary(labelled.take(rows), predicted[rows]) | {
         "difference": difference.value,
         "difference_interval": [difference.low, difference.high],
+    }
+
+
+def ranking_summary(rows: Labelled, predicted: Ints, positive_shares: Floats) -> dict[str, Any]:
+    """For the F1 of one label, which mixes how well rows are ranked with where they are cut."""
+    area = area_under_curve(rows, positive_shares)
+    lead = paired_difference(rows, predicted, np.full_like(rows.truth, rows.task.positive_index))
+    return {
+        "auc": area.value,
+        "auc_interval": [area.low, area.high],
+        "difference": lead.value,
+        "difference_interval": [lead.low, lead.high],
     }
 
 

@@ -13,7 +13,7 @@ from claimlab.decision.crossfit import CrossFitted
 from claimlab.decision.decide import Decision, ScoredClaims
 from claimlab.evaluation.bootstrap import Labelled, score_with_interval
 from claimlab.evaluation.metrics import metric
-from claimlab.evaluation.summary import evidence_summary, gain, summarise, system_summary
+from claimlab.evaluation.summary import evidence_summary, gain, ranking_summary, summarise, system_summary
 from claimlab.experiments.run_folder import FORMAT_VERSION
 from claimlab.records import Claims, Ints, Scores, Task, Verdict
 from claimlab.storage import digest
@@ -51,6 +51,9 @@ def verdict_results(
     is_blended = sum(not step.reads_evidence for step in decision.steps) > 1
     parts = {**case.scores, **({"blend": wording} if is_blended else {})}
     results = summarise(rows, predicted, {name: _as_scored(task, claims, part) for name, part in parts.items()})
+    if task.metric == "f1" and 0 < np.sum(rows.truth == task.positive_index) < len(claims):
+        positive_shares = np.array([one.probabilities[str(task.positive)] for one in verdicts])
+        results["ranking"] = ranking_summary(rows, predicted, positive_shares)
     if files := by_file(task, claims, predicted):
         results["files"] = files
     if claims.evidence is not None and wording.scored.all():

@@ -35,6 +35,7 @@ def is_published(path: Path) -> bool:
 def checkworthy_head(settings: LinearSettings, embedder: Network) -> LinearScorer:
     """Fitted here, on model-written examples."""
     examples = read_claims(WORTHY_EXAMPLES, DataSettings(), labelled=True).claims
+    settings = settings.model_copy(update={"form": True})
     return FewLabels().head(WORTHY_TASK, settings, embedder, examples, choices=[Prior("head", biases=1, head=4)])[0]
 
 

@@ -61,7 +61,7 @@ class RoundedLayer:
 
 @torch.no_grad()
 def round_frozen(model: TextModel, tokenizer: Tokenizer, first_layer: int) -> None:
-    """Gives each matrix from that layer up its `in_int8`, for the packed layers to use. Call it before LoRA is added."""
+    """Gives each matrix from that layer up an `in_int8`, for the packed layers. Call it before LoRA is added."""
     was_training = model.training
     samples = sample_inputs(model.eval(), tokenizer)
     model.train(was_training)

@@ -56,6 +56,10 @@ def result_tables(metrics: dict[str, Any], title: str) -> list[Table]:
     subsets = {system: one for system, one in metrics["scorers"].items() if one["rows"] < metrics["rows"]}
     notes = metrics.get("notes", []) + absent_label_notes({"All rows": metrics, **subsets})
     tables = [Table(f"{title}: {metrics['rows']} rows", header, rows, notes)]
+    if ranking := metrics.get("ranking"):
+        header = ["area under the ROC curve", "95% interval", f"{name} against always {metrics['positive']}"]
+        row = [f"{ranking['auc']:.3f}", span(*ranking["auc_interval"]), difference(ranking)]
+        tables.append(Table("Ranking and threshold", header, [row]))
     if files := metrics.get("files"):
         rows = [
             [file, str(one["rows"]), f"{one['score']:.3f}", span(*one["interval"])]

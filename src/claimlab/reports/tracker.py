@@ -42,6 +42,8 @@ def headline_figures(metrics: dict[str, Any]) -> dict[str, float]:
     }
     figures |= {f"f1/{label}": value for label, value in metrics["f1"].items()}
     figures |= {f"files/{name}": one["score"] for name, one in metrics.get("files", {}).items()}
+    if "ranking" in metrics:
+        figures["auc"] = metrics["ranking"]["auc"]
     if "difference" in metrics.get("adaptation", {}):
         figures["gain"] = metrics["adaptation"]["difference"]
     return figures | {f"scorers/{name}": one["score"] for name, one in metrics["scorers"].items()}

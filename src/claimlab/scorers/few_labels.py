@@ -19,7 +19,7 @@ from claimlab.decision.correction import (
 )
 from claimlab.networks.network import Network
 from claimlab.records import Claims, Task
-from claimlab.scorers.linear import LinearScorer, embeddings
+from claimlab.scorers.linear import LinearScorer, dense_features
 from claimlab.scorers.verifier import Verifier
 from claimlab.settings import LinearSettings
 
@@ -62,7 +62,8 @@ class FewLabels:
         choices: Sequence[Prior] = FOR_AN_EMBEDDING,
     ) -> tuple[LinearScorer, Prior]:
         """`start` is an earlier head on the same embedder, which the rows then correct."""
-        vectors, labels = embeddings(embedder, settings, claims), len(task.labels)
+        settings = start.settings if start else settings
+        vectors, labels = dense_features(embedder, settings, claims), len(task.labels)
         weights, intercepts = (start.weights, start.intercepts) if start else (np.zeros((vectors.shape[1], labels)), 0)
         examples = self._examples(task, claims, Features(vectors @ weights + intercepts, vectors[:, :0], vectors))
         prior = choose_prior(examples, choices)

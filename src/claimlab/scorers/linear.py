@@ -17,12 +17,17 @@ from claimlab.records import ClaimlabError, Claims, Floats, Reading, Scores, Tas
 from claimlab.scorers.protocol import FitContext, Scorer
 from claimlab.settings import LinearSettings, Recipe, validated
 from claimlab.storage import link_folder, read_json, write_json
+from claimlab.text.form import FORM_FEATURES, form_features
 
 
-def embeddings(embedder: Network, settings: LinearSettings, claims: Claims) -> Floats:
-    prefix = settings.prefix.rstrip()
-    texts = [f"{prefix} {text}" for text in claims.texts] if prefix else claims.texts
-    return embedder.run(texts, settings.max_tokens, "embedding")
+def dense_features(embedder: Network | None, settings: LinearSettings, claims: Claims) -> Floats:
+    blocks, prefix = [np.empty((len(claims), 0), np.float32)], settings.prefix.rstrip()
+    if embedder:
+        texts = [f"{prefix} {text}" for text in claims.texts] if prefix else claims.texts
+        blocks.append(embedder.run(texts, settings.max_tokens, "embedding"))
+    if settings.form:
+        blocks.append(np.array(list(map(form_features, claims.texts)), np.float32).reshape(-1, FORM_FEATURES))
+    return np.hstack(blocks)
 
 
 def _stances(claims: Claims) -> Floats:
@@ -74,10 +79,8 @@ class LinearScorer(Scorer):
         return [claims.texts, _stances(claims).tolist() if self.stack_nli else None]
 
     def _dense(self, claims: Claims) -> Floats:
-        blocks = [np.empty((len(claims), 0), np.float32)]
-        if self.embedder:
-            blocks.append(embeddings(self.embedder, self.settings, claims))
-        return np.hstack([*blocks, _stances(claims)] if self.stack_nli else blocks)
+        features = dense_features(self.embedder, self.settings, claims)
+        return np.hstack([features, _stances(claims)]) if self.stack_nli else features
 
     def fit(self, task: Task, train: Claims, held_out: Claims | None, context: FitContext) -> dict[str, Any]:
         from scipy import sparse
@@ -125,7 +128,7 @@ class LinearScorer(Scorer):
 
     def save(self, folder: Path) -> None:
         state = {"labels": self.labels, "max_tokens": self.settings.max_tokens, "stack_nli": self.stack_nli}
-        state["prefix"] = self.settings.prefix
+        state |= {"prefix": self.settings.prefix, "form": self.settings.form}
         terms = {kind: tfidf.terms for kind, tfidf in self.tfidf.items()}
         write_json(folder / "scorer.json", state | {"terms": terms, "embedder": self.embedder is not None})
         arrays = {kind: tfidf.idf for kind, tfidf in self.tfidf.items()}
@@ -136,9 +139,8 @@ class LinearScorer(Scorer):
     @classmethod
     def load(cls, folder: Path, runtime: Runtime) -> Self:
         state, arrays = read_json(folder / "scorer.json"), load_file(folder / "arrays.safetensors")
-        scorer = cls(
-            LinearSettings(max_tokens=state["max_tokens"], prefix=state.get("prefix", "")), state["stack_nli"], runtime
-        )
+        settings = LinearSettings(**{key: state[key] for key in state.keys() & {"max_tokens", "prefix", "form"}})
+        scorer = cls(settings, state["stack_nli"], runtime)
         scorer.labels, scorer.weights, scorer.intercepts = (
             tuple(state["labels"]),
             arrays["weights"],

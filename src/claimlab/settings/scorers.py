@@ -20,6 +20,8 @@ from claimlab.settings.voters import VoterSettings
 class LinearSettings(Settings):
     words: bool = True
     characters: bool = False
+    # Joins the other features, and is too little to stand alone.
+    form: bool = False
     embedding: str | None = MINILM
     max_tokens: TokenLimit = 128
     prefix: str = ""
