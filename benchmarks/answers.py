@@ -1,4 +1,4 @@
-"""Whole answers against their sources: python -m benchmarks.answers [fit | score | time]
+"""Whole answers against their sources: python -m benchmarks.answers [fit | score | time] [MODEL]
 
 The sources that `experiment=general` holds out are halved. One half fits the constants of checking/support.py, and the
 other is reported. The sets are subsets, so these figures do not compare with published ones.
@@ -41,15 +41,15 @@ def answers_of(name, for_fitting=False):
     return sorted(some[: (FITTED if for_fitting else REPORTED)[name]], key=lambda one: one.group)
 
 
-def checked(answers):
-    return list(check_answers(Checker(general(None)), answers))
+def checked(answers, model):
+    return list(check_answers(Checker(general(None, model=model)), answers))
 
 
-def fit():
+def fit(model):
     from sklearn.linear_model import LogisticRegression
 
     answers = [one for name in FITTED for one in answers_of(name, for_fitting=True)]
-    supports = [[one["support"] for one in line["sentences"] if one["checked"]] for line in checked(answers)]
+    supports = [[one["support"] for one in line["sentences"] if one["checked"]] for line in checked(answers, model)]
     rows = [
         (support_features(some), one.label == SUPPORTS) for some, one in zip(supports, answers, strict=True) if some
     ]
@@ -57,12 +57,12 @@ def fit():
     print("INTERCEPT, WEIGHTS =", fitted.intercept_[0].round(2), fitted.coef_[0].round(2))
 
 
-def score():
+def score(model):
     keys, means = ("balanced_accuracy", "balanced_accuracy_of_support", "span_f1"), []
     row("set", "answers", "sources", "balanced accuracy of label", "of support", "F1 of the marked characters")
     for name in REPORTED:
         answers = answers_of(name)
-        scores = score_answers(answers, checked(answers))
+        scores = score_answers(answers, checked(answers, model))
         cells = ("{value:.3f} [{low:.3f}, {high:.3f}]".format(**scores[key]) if scores[key] else "" for key in keys)
         row(name, scores["rows"], scores["groups"], *cells)
         means.append([list(scores[key].values()) for key in keys[:2]])
@@ -113,5 +113,7 @@ def time():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("time", "score"):
-        {"fit": fit, "score": score, "time": time}[part]()
+    named = [word for word in sys.argv[1:] if word.startswith("general")] or ["general"]
+    parts = {"fit": partial(fit, *named), "score": partial(score, *named), "time": time}
+    for part in [word for word in sys.argv[1:] if word not in named] or ("time", "score"):
+        parts[part]()

@@ -43,7 +43,8 @@ def general(name, runtime=CACHED, model="general", finds_deciding=False):
     """For one set. Finding the deciding sentences changes no verdict."""
     loaded = load_model(Path(model), runtime, Changes(ARCHIVES.get(name)))
     for verifier in loaded.scorers["verifier"].values():
-        verifier.reading = verifier.reading.model_copy(update={"finds_deciding": finds_deciding})
+        for one in filter(None, (verifier, verifier.second)):
+            one.reading = one.reading.model_copy(update={"finds_deciding": finds_deciding})
     return loaded
 
 
@@ -96,13 +97,15 @@ def figures(sets, answers):
 
 def score(models):
     sets = {name: as_claims(reported(name)) for name in REPORTED_ROWS}
-    plain = figures(sets, plain_answers(sets))
+    plain, means = figures(sets, plain_answers(sets)), {}
     for model in models:
         ours = figures(sets, {name: answered(general(name, model=model), claims) for name, claims in sets.items()})
         row("", "rows", "plain script", model, "difference")
         for name in ours:
             rows = len(sets.get(name, ())) or ""
             row(name, rows, shown(plain[name]), shown(ours[name]), shown(ours[name] - plain[name], "+"))
+        means[model] = ours["mean of the five domains"]
+        row(f"that mean, less that of {models[0]}", "", "", "", shown(means[model] - means[models[0]], "+"))
 
 
 def time(models):

@@ -13,14 +13,15 @@ from benchmarks.domains import CACHED
 from benchmarks.plain_script import NLI, stance_logits
 from benchmarks.sets import TASK, as_claims, long_pairs, macro_f1, reported, resampling, shown
 from claimlab.networks.matmul import linear
-from claimlab.networks.network import Network
+from claimlab.networks.network import Network, architecture
+from claimlab.networks.relative import distance_rows
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import tokenize
 from claimlab.text.premises import premise
 
 DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 32, 2
-# The matrices of DeBERTa-base's twelve layers.
-WEIGHTS = 12 * 12 * 768**2
+# The matrices of DeBERTa-base that every token meets: eleven layers, and the last one's queries, keys and values.
+WEIGHTS = (11 * 12 + 3) * 768**2
 
 
 def pairs_of(claims):
@@ -39,6 +40,14 @@ def matrix_rates():
         "int8": partial(torch.ops.onednn.qlinear_pointwise, whole, 1.0, 0, packed, steps, zeros, *plain_output),
     }
     return {name: 2 * 1024**3 / min(timed(product)[0] for _ in range(20)) for name, product in products.items()}
+
+
+def attention_work(lengths):
+    """In eleven layers, each token meets every token and every distance twice. The last layer has little of this."""
+    config = architecture(NLI)
+    spans = (distance_rows(config, length)[:2] for length in lengths)
+    met = lengths + np.array([high - low for low, high in spans])
+    return 11 * 4 * 768 * (lengths @ met)
 
 
 def speed():
@@ -72,6 +81,7 @@ def compare(pairs, max_tokens, batch_sizes):
     seconds = {name: min(one[name] for one in rounds) for name in contenders}
     rates = matrix_rates()
     seconds |= {f"the limit in {name}": 2 * WEIGHTS * lengths.sum() / rates[name] for name in (precision, "int8")}
+    seconds["that, with attention in fp32"] = seconds["the limit in int8"] + attention_work(lengths) / rates["fp32"]
     row(f"{lengths.mean():.0f} tokens a pair, peers in {precision}", "pairs a second", "times the fastest peer")
     for name, spent in seconds.items():
         row(name, len(pairs) / spent, min(seconds[peer] for peer in peers) / spent)

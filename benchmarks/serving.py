@@ -4,6 +4,7 @@ import http.client
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -16,6 +17,7 @@ import claimlab
 from benchmarks import common
 from benchmarks.common import CONTEST, RUNS, fold_zero, row, timed
 from benchmarks.sets import ARCHIVES, reported
+from claimlab.networks.int8 import cores
 
 CLIENTS, ROUNDS = 16, 2
 
@@ -42,23 +44,38 @@ def ask_together(port, texts):
         list(pool.map(partial(ask_singly, port), (texts[at::CLIENTS] for at in range(CLIENTS))))
 
 
-def compare(name, model, port, texts):
-    few = texts[: len(texts) // 6]
+def http_seconds(process):
+    """Processor time so far of the clients, and of the server's main thread, which speaks HTTP and runs no model."""
+    main_thread = min(process.threads(), key=lambda one: one.id)
+    return time.process_time() + main_thread.user_time + main_thread.system_time
+
+
+def compare(name, model, port, process, texts):
+    few, on_http = texts[: len(texts) // 6], []
+
+    def ask_and_count():
+        before = http_seconds(process)
+        ask_together(port, texts)
+        on_http.append(http_seconds(process) - before)
+
     works = [
         partial(model.predict, texts),
-        partial(ask_together, port, texts),
+        lambda: [model.predict(texts[at : at + CLIENTS]) for at in range(0, len(texts), CLIENTS)],
+        ask_and_count,
         lambda: [model.predict([text]) for text in few],
         partial(ask_singly, port, few),
     ]
-    batch, together, call, single = np.min([[timed(work)[0] for work in works] for _ in range(ROUNDS)], axis=0)
-    row(name, len(texts) / batch, batch / together, 1000 * call / len(few), single / call)
+    batch, small, together, call, single = np.min([[timed(one)[0] for one in works] for _ in range(ROUNDS)], axis=0)
+    limit = small + min(on_http) / cores()
+    row(name, len(texts) / batch, batch / together, batch / limit, 1000 * call / len(few), single / call)
 
 
 def main():
-    row("model", "batch, claims a second", "16 clients, share of that", "one call, ms", "one request, times that")
-    with served("general", ARCHIVES["fm2"]) as (port, _):
+    shares = "16 clients, share of that", "the limit: batches of 16, and HTTP on every core"
+    row("model", "batch, claims a second", *shares, "one call, ms", "one request, times that")
+    with served("general", ARCHIVES["fm2"]) as (port, process):
         texts = [one["claim"] for one in reported("fm2")[:32]]
-        compare("general", claimlab.load(archive=ARCHIVES["fm2"]), port, texts)
+        compare("general", claimlab.load(archive=ARCHIVES["fm2"]), port, process, texts)
     small, texts = RUNS / "benchmark-small", list(fold_zero()[1].texts)
     common.claimlab(
         "train",
@@ -71,7 +88,7 @@ def main():
         f"out={small}",
     )
     with served(small, None) as (port, process):
-        compare("one MiniLM", claimlab.load(small), port, texts[:480])
+        compare("one MiniLM", claimlab.load(small), port, process, texts[:480])
         sizes = []
         for start in range(0, 10_000, 2000):
             ask_together(port, texts[start : start + 2000])

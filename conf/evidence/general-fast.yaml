@@ -1,2 +1,3 @@
 defaults: [general, _self_]
-candidates: 8
+reranker: null
+candidates: 5

@@ -4,6 +4,7 @@ int8: true
 temperature: 1.0
 nei_temperature: null  # replaces it where the verdict is NOT ENOUGH INFO
 calibrate_on: []  # training files that fit the temperatures, and teach nothing else
+passes_below: 0.0  # with train=none, a claim whose verdict has a lower probability goes on to general
 
 # How it reads.
 sentences: 5

@@ -184,3 +184,21 @@ def test_a_readers_checkpoint_and_int8_export_of_format_2_still_open(tmp_path):
     assert [one.confidence for one in model.predict(texts)] == pytest.approx(alone, abs=1e-6)
     reader = claimlab.load(fixtures / "reader.ckpt", archive=ROOT / "tests/cases/capitals/pages.csv")
     assert reader.predict(["Paris is in France."])[0].basis == "evidence"
+
+
+@pytest.mark.parametrize("share_passed", [0, 0.5, 1])
+def test_a_second_verifier_answers_just_where_the_first_is_unsure(share_passed, tiny_models, tmp_path):
+    first, second = (
+        fitted(verifier(tiny_models[name], finds_deciding=True), pairs(), tmp_path) for name in ("nli", "checker")
+    )
+    claims = replace(pairs(), evidence=[(), *pairs().evidence[1:]])
+    own, other = first.score(claims), second.score(claims)
+    first.second, first.passes_below = second, np.quantile(own.confidence[1:], share_passed) + 1e-9 * share_passed
+    (tmp_path / "saved").mkdir()
+    first.save(tmp_path / "saved")
+    both = Verifier.load(tmp_path / "saved", first.runtime).score(claims)
+    expected = [other if row and own.confidence[row] < first.passes_below else own for row in range(len(claims))]
+    assert np.mean([one is other for one in expected[1:]]) == pytest.approx(share_passed, abs=0.05)
+    assert both.probabilities.tolist() == [one.probabilities[row].tolist() for row, one in enumerate(expected)]
+    assert both.readings == [one.readings[row] for row, one in enumerate(expected)]
+    assert both.ids == claims.ids and not both.scored[0]

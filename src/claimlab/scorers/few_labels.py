@@ -49,7 +49,8 @@ class FewLabels:
         if (prior := choose_prior(examples, FOR_A_VERIFIER)) is UNCHANGED:
             return base, prior
         verifier, correction = copy.copy(base), replace(fit_correction(examples, prior), softening=softening)
-        verifier.calibration = replace(base.calibration, correction=correction)
+        # A second verifier would answer with no regard for the rows.
+        verifier.calibration, verifier.second = replace(base.calibration, correction=correction), None
         return verifier, prior
 
     def head(

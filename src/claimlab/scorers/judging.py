@@ -71,17 +71,17 @@ class Judge:
     calibration: Calibration
     description: str
 
-    def scores(self, claims: Claims) -> Scores:
+    def scores(self, claims: Claims, discarded_below: float = 0.0) -> Scores:
+        """No deciding sentences are sought for a verdict whose probability is below `discarded_below`."""
         if self.reading.passage == "singly":
             return self._singly(claims)
         answered = self.answers(claims)
         answers = [one for one in answered if one]
         probabilities = self.probabilities(answers)
         labels = [self.task.labels[index] for index in probabilities.argmax(axis=1)]
-        rows = zip(answers, labels, self._deciding(answers, labels), probabilities, strict=True)
-        read = (
-            Reading(label, deciding, spans=self._spans(one, label, shares)) for one, label, deciding, shares in rows
-        )
+        deciding = self._deciding(answers, labels, probabilities.max(axis=1) >= discarded_below)
+        rows = zip(answers, labels, deciding, probabilities, strict=True)
+        read = (Reading(label, places, spans=self._spans(one, label, shares)) for one, label, places, shares in rows)
         reasons = ["" if self._can_read(text) else OTHER_SCRIPT for text in claims.texts]
         readings = [
             next(read) if one else Reading(reason=reason) for one, reason in zip(answered, reasons, strict=True)
@@ -169,7 +169,7 @@ class Judge:
             kept[row] = answer
         return kept
 
-    def _deciding(self, answers: Sequence[Answer], labels: Sequence[str]) -> list[Places]:
+    def _deciding(self, answers: Sequence[Answer], labels: Sequence[str], kept: Mask) -> list[Places]:
         questions = [one.question for one in answers]
         asserts = [self.task.stance(label) != NOT_ENOUGH_INFO for label in labels]
         if not self.reading.finds_deciding:
@@ -183,7 +183,7 @@ class Judge:
         searches = {
             row: fewest_deciding(one.in_context, one.found, one.places)
             for row, one in enumerate(questions)
-            if asserts[row]
+            if asserts[row] and kept[row]
         }
         found = run_searches(searches, bear_out)
         return [found.get(row, ()) for row in range(len(questions))]

@@ -20,13 +20,13 @@ from claimlab.scorers.finetuned import FineTuned, Start
 from claimlab.scorers.judging import Judge
 from claimlab.scorers.protocol import FitContext
 from claimlab.settings import EncoderSettings, ReadingSettings, Recipe, VerifierSettings
-from claimlab.settings.built_in import weights_of
+from claimlab.settings.built_in import DEFAULT, choice, weights_of
 from claimlab.storage import link_folder, read_json, remove, write_json
 
 if TYPE_CHECKING:
     from claimlab.finetune.module import ClaimClassifier
 
-STATE = "scorer.json"
+STATE, SECOND = "scorer.json", "second"
 
 
 @dataclass
@@ -39,6 +39,9 @@ class Verifier(FineTuned):
     calibration: Calibration = field(default_factory=Calibration)
     # The parts of the training rows that fit its temperatures, and teach nothing else.
     calibrate_on: tuple[str, ...] = ()
+    # It answers in this one's place wherever this one's verdict has a probability below `passes_below`.
+    second: "Verifier | None" = None
+    passes_below: float = 0.0
     task: Task = field(init=False)
     # The network's outputs, and the stance of each.
     outputs: Task = field(init=False)
@@ -46,13 +49,18 @@ class Verifier(FineTuned):
     reads_evidence = True
 
     def __post_init__(self) -> None:
-        self.sentences, self.trains = self.reading.sentences, self.learns or bool(self.calibrate_on)
+        self.sentences = max(self.reading.sentences, self.second.sentences if self.second else 0)
+        self.trains = self.learns or bool(self.calibrate_on)
 
     @classmethod
     def of_settings(cls, key: str, settings: VerifierSettings, recipe: Recipe, runtime: Runtime) -> Self:
         own = {"reading": settings.reading, "learns": settings.train != "none", "int8": settings.int8}
         calibration = Calibration(settings.temperature, settings.nei_temperature)
         own |= {"calibration": calibration, "calibrate_on": tuple(settings.calibrate_on)}
+        if settings.passes_below and settings.train == "none":
+            second = VerifierSettings(**choice("verifier", DEFAULT))
+            second = second.model_copy(update=settings.model_dump(include={"int8", "finds_deciding"}))
+            own |= {"second": cls.of_settings(key, second, recipe, runtime), "passes_below": settings.passes_below}
         layers = architecture(weights_of(str(settings.model))).get("num_hidden_layers", 0)
         if settings.train in ("lora", "all") and 0 < layers <= (settings.freeze_layers or 0):
             raise ClaimlabError(f"{key}.freeze_layers leaves none of the {layers} layers to train. Or give train=head.")
@@ -88,7 +96,8 @@ class Verifier(FineTuned):
 
     def identity(self) -> Any:
         network = super().identity() if self.learns else [revision(self.source), self.label_map]
-        return [network, self.reading.model_dump(), self.int8, self.calibration.temperatures, self.calibrate_on]
+        own = [network, self.reading.model_dump(), self.int8, self.calibration.temperatures, self.calibrate_on]
+        return [*own, self.passes_below, self.second.identity()] if self.second else own
 
     def reads(self, claims: Claims) -> Any:
         return [super().reads(claims), [[repr(one) for one in found] for found in claims.found], claims.parts]
@@ -108,6 +117,8 @@ class Verifier(FineTuned):
             if not (task.has_stances or self.reading.passage == "singly"):
                 raise ClaimlabError("A verifier needs each label's stance. Give them with task.label_map.")
             self.network = Network.frozen(self.source, "cross", self.runtime, self.int8)
+        if self.second:
+            self.second.fit(task, train, held_out, context)
         if len(calibrating):
             self.calibration = self._calibration(train.take(calibrating))
             facts |= self.calibration.temperatures
@@ -135,19 +146,36 @@ class Verifier(FineTuned):
         return Judge(self.network, self.reading, self.outputs, self.task, self.calibration, self.key)
 
     def score(self, claims: Claims) -> Scores:
-        return self.judge.scores(claims)
+        if not self.second:
+            return self.judge.scores(claims)
+        scores = self.judge.scores(claims, self.passes_below)
+        unsure = scores.scored & (scores.confidence < self.passes_below)
+        kept, passed = np.flatnonzero(~unsure), np.flatnonzero(unsure)
+        both = Scores.join([scores.take(kept), self.second.score(claims.take(passed))])
+        return both.take(np.argsort(np.concatenate([kept, passed])))
 
     def save(self, folder: Path) -> None:
         link_folder(self.network.folder, folder / "network")
         if self.start and self.start.folder != self.network.folder:
             link_folder(self.start.folder, folder / WEIGHTS)
-        state = {"reading": self.reading.model_dump(), "task": asdict(self.task), "outputs": asdict(self.outputs)}
+        state: dict[str, Any] = {
+            "reading": self.reading.model_dump(),
+            "task": asdict(self.task),
+            "outputs": asdict(self.outputs),
+        }
+        if self.second:
+            (folder / SECOND).mkdir()
+            self.second.save(folder / SECOND)
+            state["passes_below"] = self.passes_below
         model = None if self.start else self.encoder.model
         write_json(folder / STATE, state | {"model": model, "calibration": self.calibration.save(folder)})
 
     @classmethod
     def load(cls, folder: Path, runtime: Runtime) -> Self:
-        return cls.from_state(read_json(folder / STATE), folder, Network(folder / "network", runtime))
+        verifier = cls.from_state(state := read_json(folder / STATE), folder, Network(folder / "network", runtime))
+        if "passes_below" in state:
+            verifier.second, verifier.passes_below = cls.load(folder / SECOND, runtime), state["passes_below"]
+        return verifier
 
     @classmethod
     def from_state(cls, state: dict[str, Any], folder: Path, network: Network) -> Self:

@@ -55,6 +55,8 @@ class VerifierSettings(ReadingSettings, EncoderSettings):
     nei_temperature: Positive | None = None
     # Names of training files that fit the temperature, and train nothing else.
     calibrate_on: list[str] = []
+    # With `train=none`, a claim whose verdict has a lower probability goes on to `general`.
+    passes_below: Share = 0.0
 
     @model_validator(mode="after")
     def _can_train(self) -> Self:
