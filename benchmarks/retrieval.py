@@ -111,7 +111,7 @@ def domains():
         earlier = has_gold(replace(built("general", candidates=24), constants=RankingConstants.saved({})), rows)
         row(domain, len(rows), "format 2", by_page(earlier, rows), "")
         searches = {name: built(name) for name in ("general", "general-fast")}
-        for name, retriever in (searches | {"no reranker": built("general", reranker=None)}).items():
+        for name, retriever in (searches | {"8 candidates": built("general", candidates=8)}).items():
             hits = has_gold(retriever, rows)
             row(domain, len(rows), name, by_page(hits, rows), by_page(hits.astype(int) - earlier, rows, "+"))
 

@@ -1,3 +1,2 @@
 defaults: [general, _self_]
 reranker: null
-candidates: 5

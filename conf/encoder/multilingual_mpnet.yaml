@@ -1,0 +1,3 @@
+defaults: [minilm, _self_]
+model: sentence-transformers/paraphrase-multilingual-mpnet-base-v2
+max_tokens: 96
