@@ -1,14 +1,17 @@
 """Split the check-worthiness training files as their tests are split from them: by debate, topic and period.
 
-It writes LANGUAGE_train.jsonl, LANGUAGE_choose.jsonl and english_report.jsonl under `checkworthy` in the runs folder.
+The files go under `checkworthy` in the runs folder. Settings are chosen on those named `choose`.
 """
 
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
-from benchmarks.common import DATA, RUNS, row
+from benchmarks.common import DATA, RUNS, claimlab, row
 from claimlab.data.claims import read_claims
 from claimlab.data.predictions import write_json_lines
+from claimlab.evaluation.audits import likely_label_errors
+from claimlab.experiments.run_folder import Run
 from claimlab.records import Claims
 from claimlab.settings import DataSettings
 
@@ -45,16 +48,31 @@ def part(language: str, name: str) -> Claims:
     return claims.take([number for number, one in enumerate(names) if one == name])
 
 
-def write(language: str, name: str) -> None:
-    if len(claims := part(language, name)):
-        rows = zip(claims.ids, claims.texts, claims.labels, strict=True)
-        with (FOLDER / f"{language}_{name}.jsonl").open("w", encoding="utf-8") as file:
-            write_json_lines(file, (dict(zip(("id", "text", "label"), one, strict=True)) for one in rows))
-        row(language, name, len(claims), claims.labels.count("Yes") / len(claims))
+def write(name: str, claims: Claims) -> None:
+    rows = zip(claims.ids, claims.texts, claims.labels, strict=True)
+    with (FOLDER / f"{name}.jsonl").open("w", encoding="utf-8") as file:
+        write_json_lines(file, (dict(zip(("id", "text", "label"), one, strict=True)) for one in rows))
+    row(name, len(claims), claims.labels.count("Yes") / len(claims))
+
+
+def without_likely_errors(claims: Claims, file: Path) -> Claims:
+    linear = ["task=checkworthy", "encoder=none", "linear.embedding=null", "linear.form=true", "logger=none"]
+    claimlab("train", *linear, f"data.train={file}", "folds=all", f"out={FOLDER / 'finder'}")
+    doubted = {one["id"] for one in likely_label_errors(Run(FOLDER / "finder").held_out(), ["No", "Yes"], 0.8)}
+    return claims.take([number for number, name in enumerate(claims.ids) if name not in doubted])
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    row("file", "rows", "share of Yes")
+    parts = {f"{language}_{name}": part(language, name) for language, name in product(RULES, ("train", "choose"))}
+    for name, claims in parts.items():
+        write(name, claims)
+    write("english_report", part("english", "report"))
+    write("english_3000", parts["english_train"].take(range(3000)))
+    write("tweets_choose", Claims.join([parts["arabic_choose"], parts["dutch_choose"]]))
+    write("english_pruned", without_likely_errors(parts["english_train"], FOLDER / "english_train.jsonl"))
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    row("language", "part", "rows", "share of Yes")
-    for one in product(RULES, ("train", "choose", "report")):
-        write(*one)
+    main()

@@ -43,6 +43,7 @@ nli:
   sentences: 2
   max_tokens: 160
   int8: false  # faster on a CPU, with nearly the same answers
+  judges_given: false  # after training on an archive, it alone judges evidence that comes with a claim
 
 generate:
   pairs: 0  # from the archive, and from the training rows' evidence

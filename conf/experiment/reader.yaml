@@ -8,4 +8,4 @@ encoder: {pooling: mean, freeze_layers: 3}
 trainer: {max_epochs: 1}
 optimizer: {warmup: 0.1}
 evidence: {candidates: 6, int8: true}
-nli: {model: cross-encoder/nli-deberta-v3-base, int8: true}
+nli: {model: cross-encoder/nli-deberta-v3-base, int8: true, judges_given: true}

@@ -9,4 +9,4 @@ reader: {freeze_layers: 3, batch_size: 32, optimizer: {lr: 1.0e-4}}
 trainer: {max_epochs: 1}
 optimizer: {warmup: 0.1}
 evidence: {candidates: 6, int8: true}
-nli: {model: cross-encoder/nli-deberta-v3-base, int8: true}
+nli: {model: cross-encoder/nli-deberta-v3-base, int8: true, judges_given: true}

@@ -14,6 +14,7 @@ import claimlab
 from claimlab import ClaimlabError
 from claimlab.cache import Cache
 from claimlab.experiments.comparison import compare
+from claimlab.model.model import claims_of
 
 TEXTS = ["Paris is not in France.", "Rome is popular with cyclists.", "Quarks are small."]
 
@@ -279,3 +280,18 @@ def test_a_reader_alone_says_when_it_has_nothing_to_go_on(tiny, tiny_models, cli
     [verdict] = claimlab.load("run").predict(["Quarks are small."])
     assert (verdict.label, verdict.basis) == ("NOT ENOUGH INFO", "nothing")
     assert "nothing to go on" in cli("predict", "ckpt=run", "text=Quarks are small.").out
+
+
+def test_the_frozen_nli_model_can_judge_given_evidence_and_leave_searched_evidence_alone(tiny, tmp_path):
+    for name, judges in (("stacked", False), ("judged", True)):
+        nli = tiny["nli"] | {"judges_given": judges}
+        claimlab.train(tmp_path / name, **tiny | {"nli": nli}, evidence={"archive": PAGES})
+    stacked, judged = (claimlab.load(tmp_path / name) for name in ("stacked", "judged"))
+    texts = [row["claim"] for row in read_csv(CLAIMS)[:40]]
+    assert judged.predict(texts) == stacked.predict(texts)
+    given = texts[::-1]
+    own = judged.consider(claims_of(texts, given)).scores["nli"]
+    assert probabilities(judged.predict(texts, given)).argmax(axis=1).tolist() == own.predicted.tolist()
+    assert probabilities(stacked.predict(texts, given)).argmax(axis=1).tolist() != own.predicted.tolist()
+    # This tiny model knows nothing, and the held-out rows have shown that.
+    assert probabilities(judged.predict(texts, given)).max() < own.confidence.max() - 0.1

@@ -9,7 +9,7 @@ import numpy as np
 from claimlab.data.labels import stance_of
 from claimlab.decision.calibrate import fit_biases, fit_temperature, threshold_biases
 from claimlab.decision.citing import CITED_SENTENCES, cited
-from claimlab.decision.combine import combine, fit_weights, reweighted
+from claimlab.decision.combine import blend, combine, fit_weights, reweighted
 from claimlab.decision.stacker import apply_stacker, fit_stacker, stacker_features
 from claimlab.decision.trust import Trust
 from claimlab.decision.vote import ABSTAINED, Poll, Rule
@@ -40,17 +40,18 @@ class ScoredClaims:
     claims: Claims
     scores: Mapping[str, Scores]
     votes: Sequence[tuple[Vote, ...]] | None = None
+    # Whether the evidence came with the claims.
+    was_given: bool = False
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         scores = {name: Scores.join([part.scores[name] for part in parts]) for name in parts[0].scores}
-        return cls(Claims.join([part.claims for part in parts]), scores)
+        return cls(Claims.join([part.claims for part in parts]), scores, was_given=parts[0].was_given)
 
     def take(self, rows: Ints) -> "ScoredClaims":
         votes = None if self.votes is None else [self.votes[row] for row in rows]
-        return ScoredClaims(
-            self.claims.take(rows), {name: scores.take(rows) for name, scores in self.scores.items()}, votes
-        )
+        scores = {name: scores.take(rows) for name, scores in self.scores.items()}
+        return replace(self, claims=self.claims.take(rows), scores=scores, votes=votes)
 
     def with_votes(self, ask: Ask, sent: Mask) -> "ScoredClaims":
         answers = iter(ask(self.claims.take(np.flatnonzero(sent))))
@@ -66,11 +67,15 @@ class Decision:
     stacker: dict[str, Any] | None = None
     biases: list[float] | None = None
     temperature: float = 1.0
+    # That of `settings.judge_of_given`.
+    given_temperature: float = 1.0
     rule: Rule = field(default_factory=Rule)
     trust: Trust | None = None
 
     def as_json(self) -> dict[str, Any]:
-        fitted = {name: getattr(self, name) for name in ("weights", "stacker", "biases", "temperature")}
+        fitted = {
+            name: getattr(self, name) for name in ("weights", "stacker", "biases", "temperature", "given_temperature")
+        }
         trust = {"trust": asdict(self.trust)} if self.trust else {}
         return {"settings": self.settings.model_dump(), **fitted, "rule": asdict(self.rule), **trust}
 
@@ -96,6 +101,10 @@ class Decision:
             from_evidence = from_evidence | covered
         if self.biases or self.temperature != 1:
             result = result.with_probabilities(softmax((result.log() + (self.biases or 0)) / self.temperature))
+        if case.was_given and self.settings.judge_of_given:
+            judged = case.scores[self.settings.judge_of_given]
+            judged = judged.with_probabilities(softmax(judged.log() / self.given_temperature))
+            return blend(result, judged, 1.0), from_evidence | judged.scored
         return result, from_evidence
 
     def classify(self, case: ScoredClaims) -> Scores:
@@ -107,6 +116,9 @@ class Decision:
         truth, covered = task.encode(claims.labels), claims.covered
         balance = len(truth) / (len(task.labels) * np.bincount(truth)[truth])
         fitted = type(self)(task, settings, rule=self.rule)
+        if settings.judge_of_given and covered.any():
+            judged = case.scores[settings.judge_of_given].take(np.flatnonzero(covered))
+            fitted = replace(fitted, given_temperature=fit_temperature(judged, task.allowed(claims)[covered]))
         if settings.learn_weights:
             fitted = replace(fitted, weights=fit_weights(task, settings.steps, claims, case.scores, truth, balance))
         if settings.stacker_weight is not None and covered.any():

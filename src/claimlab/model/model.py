@@ -86,12 +86,13 @@ class Model:
         """Find the claims' evidence, and hear every scorer."""
         if claims.evidence is None and not self.retriever.settings.archive and self.needs_evidence:
             log.warning("There is no evidence to check against. Give evidence.archive=, or data.columns.evidence=.")
+        was_given = claims.evidence is not None
         claims, scores = self.retriever.retrieve(claims), dict[str, Scores]()
         below = {step.scorer: next(iter(self.scorers[step.scorer].values())).stacks_on for step in self.decision.steps}
         for name in sorted(below, key=lambda name: below[name] is not None):
             readings = scores[verifier].readings if (verifier := below[name]) else None
             scores[name] = self._hear(name, replace(claims, readings=readings))
-        return ScoredClaims(claims, {name: scores[name] for name in below})
+        return ScoredClaims(claims, {name: scores[name] for name in below}, was_given=was_given)
 
     def decide(self, scored: ScoredClaims) -> list[Verdict]:
         return self.decision.decide(scored, self.panel.ask if self.panel else None)

@@ -28,7 +28,7 @@ def scorers_of(recipe: Recipe, runtime: Runtime) -> dict[str, Scorer]:
     if recipe.verifier.model:
         scorers["verifier"] = Verifier.of_settings("verifier", recipe.verifier, recipe, runtime)
     if recipe.uses_nli:
-        nli = VerifierSettings(**recipe.nli.model_dump(), passage="singly")
+        nli = VerifierSettings(**recipe.nli.model_dump(exclude={"judges_given"}), passage="singly")
         scorers["nli"] = Verifier.of_settings("nli", nli, recipe, runtime)
     if recipe.knowledge.voter:
         scorers["knowledge"] = KnowledgeScorer(recipe.knowledge.voter, runtime)
@@ -100,10 +100,12 @@ def decision_settings(recipe: Recipe, task: Task, scorers: Mapping[str, Scorer])
         join = {"weighted": "product", "evidence": "mean"}.get(fusion.method, "feature")
         steps.append(_step("nli", scorers["nli"], min(fusion.weight, 1) if join == "mean" else fusion.weight, join))
     biased = task.metric == "f1" if recipe.blend.bias == "auto" else recipe.blend.bias
+    was_searched = recipe.uses_nli and not recipe.data.columns.evidence
     return DecisionSettings(
         steps=steps,
         learn_weights=recipe.blend.learn,
         stacker_weight=fusion.weight if recipe.uses_nli and fusion.method == "stacker" else None,
+        judge_of_given="nli" if recipe.nli.judges_given and was_searched and task.has_stances else None,
         fit_biases=biased,
         threshold=recipe.blend.threshold,
         voters=list(recipe.voters) if recipe.uses_voters else [],

@@ -59,6 +59,8 @@ class DecisionSettings(Settings):
     learn_weights: bool = False
     # How much of the stacker's correction is applied. With None there is no stacker.
     stacker_weight: NonNegative | None = None
+    # The scorer that alone judges evidence which came with its claim.
+    judge_of_given: str | None = None
     fit_biases: bool = False
     threshold: float | None = None
     voters: list[str] = []

@@ -37,6 +37,8 @@ class NliSettings(Settings):
     sentences: PositiveInt = 2
     max_tokens: TokenLimit = 160
     int8: bool = False
+    # What is trained on searched evidence, which often lacks the answer, learns to guess from the wording.
+    judges_given: bool = False
 
 
 class KnowledgeSettings(Settings):
