@@ -1,4 +1,4 @@
-"""Whole answers against their sources: python -m benchmarks.answers [fit | score | time] [MODEL]
+"""Whole answers against their sources: python -m benchmarks.answers [fit | score | time | article] [MODEL]
 
 The sources that `experiment=general` holds out are halved. One half fits the constants of checking/support.py, and the
 other is reported. The sets are subsets, so these figures do not compare with published ones.
@@ -13,7 +13,8 @@ import numpy as np
 from benchmarks.common import DATA, row, timed
 from benchmarks.domains import general
 from benchmarks.plain_script import NLI
-from benchmarks.sets import NEVER_FITTED
+from benchmarks.sets import NEVER_FITTED, reported
+from claimlab.cache import Cache
 from claimlab.checking.check import Checker
 from claimlab.checking.logs import check_answers
 from claimlab.checking.scoring import score_answers
@@ -27,7 +28,7 @@ from claimlab.text.sentences import split_sentences
 
 REPORTED = {"ragtruth": 160, "summedits": 130, "qags": 120, "faithbench": 80}
 FITTED = {"ragtruth": 100, "summedits": 80}
-TIMED_ANSWERS, CHUNK_TOKENS = 6, 400
+TIMED_ANSWERS, ARTICLE_SENTENCES, CHUNK_TOKENS = 6, 40, 400
 
 
 def answers_of(name, for_fitting=False):
@@ -112,8 +113,23 @@ def time():
     row(plain, ours, plain / ours, peak, fast, ours / fast)
 
 
+def article():
+    """Fool Me Twice's claims as one text. The archive is already embedded, and nothing else is cached."""
+    claims = [one["claim"] for one in reported("fm2")]
+    warm_up, text = " ".join(claims[-4:]), "\n\n".join(claims[:ARTICLE_SENTENCES])
+
+    def seconds(model):
+        checker = Checker(general("fm2", Runtime(accelerator="cpu", cache=Cache()), model, finds_deciding=True))
+        checker.check(warm_up)
+        return timed(partial(checker.check, text))[0]
+
+    ours, fast = seconds("general"), seconds("general-fast")
+    row(f"s an article of {ARTICLE_SENTENCES} sentences, general", "general-fast", "times general")
+    row(ours, fast, ours / fast)
+
+
 if __name__ == "__main__":
     named = [word for word in sys.argv[1:] if word.startswith("general")] or ["general"]
-    parts = {"fit": partial(fit, *named), "score": partial(score, *named), "time": time}
-    for part in [word for word in sys.argv[1:] if word not in named] or ("time", "score"):
+    parts = {"fit": partial(fit, *named), "score": partial(score, *named), "time": time, "article": article}
+    for part in [word for word in sys.argv[1:] if word not in named] or ("time", "article", "score"):
         parts[part]()

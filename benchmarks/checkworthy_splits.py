@@ -70,6 +70,7 @@ def main() -> None:
         write(name, claims)
     write("english_report", part("english", "report"))
     write("english_3000", parts["english_train"].take(range(3000)))
+    write("english_third", parts["english_train"].take(range(0, len(parts["english_train"]), 3)))
     write("tweets_choose", Claims.join([parts["arabic_choose"], parts["dutch_choose"]]))
     write("english_pruned", without_likely_errors(parts["english_train"], FOLDER / "english_train.jsonl"))
 
