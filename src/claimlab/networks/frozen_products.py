@@ -35,7 +35,7 @@ class Product:
         step = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-30) / 127
         # Floats become bytes several times as fast by way of 16 bits.
         whole = (rows * (1 / step)).add_(ZERO_POINT + 0.5).to(torch.int16).to(torch.uint8)
-        as_floats = None, 1.0, 0, torch.float32, "none", [], ""
+        as_floats = None, 1.0, 0, torch.float32, "none", list[float](), ""
         return torch.ops.onednn.qlinear_pointwise(whole, 1.0, ZERO_POINT, *self._weights, *as_floats).mul_(step)
 
 
