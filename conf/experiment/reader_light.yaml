@@ -1,5 +1,5 @@
 # @package _global_
-# `reader` with about half of its training work, for a slightly lower score.
+# `reader` with small networks in place of the two that it trains, for a lower score.
 defaults:
   - override /encoder: nli_minilm
   - override /evidence: hybrid
