@@ -10,6 +10,7 @@ import numpy as np
 
 from claimlab.networks.engines import onnx_session
 from claimlab.networks.families import has_known_layers
+from claimlab.networks.pieces import PIECES, attention_inputs
 from claimlab.networks.relative import distance_rows
 from claimlab.networks.spec import SPEC, NetworkSpec
 from claimlab.networks.tokens import Tokens
@@ -41,6 +42,8 @@ class Int8Engine:
         self.config, self.spec = read_json(folder / "config.json"), NetworkSpec(**read_json(folder / SPEC))
         self.tables = {file.stem: np.load(file, mmap_mode="r", allow_pickle=False) for file in folder.glob("*.npy")}
         self.session = onnx_session(folder / GRAPH, threads=1, may_overflow=CANNOT_OVERFLOW not in self.config)
+        # The graphs of formats 1 and 2 attend to whole rows, and look each distance up.
+        self.takes_pieces = any(one.name == PIECES for one in self.session.get_inputs())
         self.workers = ThreadPoolExecutor(cores())
 
     def _inputs(self, ids: Ints, types: Ints, lengths: Ints) -> dict[str, Any]:
@@ -48,6 +51,9 @@ class Int8Engine:
         if "positions" in self.tables:
             kinds, places = self.tables["types"], np.concatenate([np.arange(length) for length in lengths])
             inputs["embedded"] += kinds[types * (len(kinds) > 1)] + self.tables["positions"][places]
+        if self.takes_pieces:
+            return inputs | attention_inputs(self.config, lengths)
+        if "positions" in self.tables:
             return inputs
         rows = [distance_rows(self.config, length) for length in lengths]
         return inputs | {"spans": [np.array(row[:2], np.int64) for row in rows], "distances": [row[2] for row in rows]}

@@ -18,12 +18,16 @@ from torch import Tensor, nn
 
 from claimlab.networks.graph import Graph
 from claimlab.networks.int8 import CANNOT_OVERFLOW, GRAPH
+from claimlab.networks.int8_attention import attended
+from claimlab.networks.pieces import BUCKETS, ORDER, PIECES
 from claimlab.networks.rounding import rounded, sample_inputs
 from claimlab.networks.text_model import TextModel
 from claimlab.storage import write_json
 
-FLOAT, WHOLE, SHORT = TensorProto.FLOAT, TensorProto.INT64, TensorProto.INT32
+FLOAT, WHOLE = TensorProto.FLOAT, TensorProto.INT64
 ZERO_POINT = np.uint8(128)
+# GELU is never further below zero than this.
+GELU_DIP = 0.17
 
 
 class Encoder:
@@ -31,57 +35,24 @@ class Encoder:
         self.graph, self.base, self.samples = Graph(), base, samples
         self.distances = base.encoder.get_rel_embedding() if base.config.model_type == "deberta-v2" else None
         self.zero_points = self.graph("Expand", ZERO_POINT, self.graph("Shape", "embedded", end=1))
-        self.positions = [] if self.distances is None else ["spans", self._for_each_head("distances")]
 
-    def _for_each_head(self, squares: str) -> str:
-        """Done once, since all layers look distances up in the same places."""
-        graph, heads = Graph(self.graph), self.base.config.num_attention_heads
-        repeated = graph("Expand", graph("Cast", square := graph.name(), to=SHORT), [heads, 1, 1])
-        return self.graph("SequenceMap", squares, body=graph.body({square: WHOLE}, repeated, SHORT))
-
-    def product(self, rows: str, *layers: nn.Linear, balanced: bool = True) -> tuple[str, Tensor]:
+    def product(self, rows: str, *layers: nn.Linear, after_gelu: bool = False) -> tuple[str, Tensor]:
         """Of layers that read the same rows, side by side. The bias is left for the next operator to add."""
         graph = self.graph
         weight, bias = torch.cat([one.weight for one in layers]), torch.cat([one.bias for one in layers])
-        parts = rounded(weight, bias, self.samples[layers[0]], balanced)
-        rows = graph("Mul", rows, parts.balance) if balanced else rows
-        largest = graph("ReduceMax", graph("Abs", rows), axes=[1], keepdims=0)
-        step = graph("Div", graph("Max", largest, np.float32(1e-9)), np.float32(127))
+        parts = rounded(weight, bias, self.samples[layers[0]], balanced=not after_gelu)
+        rows = rows if after_gelu else graph("Mul", rows, parts.balance)
+        largest = graph("ReduceMax", rows if after_gelu else graph("Abs", rows), axes=[1], keepdims=0)
+        step = graph("Div", graph("Max", largest, np.float32(GELU_DIP if after_gelu else 1e-9)), np.float32(127))
         whole = graph("QuantizeLinear", rows, step, self.zero_points, axis=0)
         steps = graph("Unsqueeze", step, [1]), parts.step
         return graph("MatMulIntegerToFloat", whole, parts.weight, *steps, ZERO_POINT), parts.bias
-
-    def _attend_row(self, attention: Any, first_only: bool) -> onnx.GraphProto:
-        graph, heads, size = Graph(self.graph), attention.num_attention_heads, attention.attention_head_size
-        projected, span, which = graph.name(), graph.name(), graph.name()
-        by_head = graph("Transpose", graph("Reshape", projected, [-1, 3 * heads, size]), perm=[1, 0, 2])
-        query, key, value = (graph("Slice", by_head, [at], [at + heads], [0]) for at in (0, heads, 2 * heads))
-        query = graph("Slice", query, [0], [1], [1]) if first_only else query
-        scale, inputs = (size * (1 if self.distances is None else 3)) ** -0.5, {projected: FLOAT}
-        scores = graph("FusedMatMul", query, key, alpha=scale, transB=1)
-        if self.distances is not None:
-            inputs |= {span: WHOLE, which: SHORT}
-            low, high = graph("Gather", span, [0]), graph("Gather", span, [1])
-            index = graph("Slice", which, [0], [1], [1]) if first_only else which
-
-            def table(projection: nn.Linear) -> str:
-                vectors = (scale * projection(self.distances)).view(-1, heads, size).transpose(0, 1).contiguous()
-                return graph("Slice", vectors, low, high, [1])
-
-            of_queries = graph("FusedMatMul", query, table(attention.key_proj), transB=1)
-            of_keys = graph("FusedMatMul", table(attention.query_proj), key, transB=1)
-            scores = graph("Add", scores, graph("GatherElements", of_queries, index, axis=2))
-            scores = graph("Add", scores, graph("GatherElements", of_keys, index, axis=1))
-        mixed = graph("MatMul", graph("Softmax", scores, axis=2), value)
-        return graph.body(inputs, graph("Reshape", graph("Transpose", mixed, perm=[1, 0, 2]), [-1, heads * size]))
 
     def _attend(self, attention: Any, tokens: str, first_only: bool) -> str:
         graph, is_bert = self.graph, self.distances is None
         names = ("query", "key", "value") if is_bert else ("query_proj", "key_proj", "value_proj")
         projected = graph("Add", *self.product(tokens, *(getattr(attention, name) for name in names)))
-        by_row = [graph("SplitToSequence", projected, "lengths"), *self.positions]
-        mixed = graph("SequenceMap", *by_row, body=self._attend_row(attention, first_only))
-        return graph("ConcatFromSequence", mixed, axis=0)
+        return attended(graph, attention, projected, self.distances, first_only)
 
     def _normed(self, rows: str, norm: nn.LayerNorm) -> str:
         """In parts, which are vectorised and together three times as fast as ONNX Runtime's own operator."""
@@ -92,8 +63,8 @@ class Encoder:
         unit = graph("Mul", centred, graph("Reciprocal", spread))
         return graph("Add", graph("Mul", unit, norm.weight * width**0.5), norm.bias)
 
-    def _narrowed(self, part: Any, rows: str, skipped: str, balanced: bool) -> str:
-        biased = self.graph("Add", *self.product(rows, part.dense, balanced=balanced))
+    def _narrowed(self, part: Any, rows: str, skipped: str, after_gelu: bool) -> str:
+        biased = self.graph("Add", *self.product(rows, part.dense, after_gelu=after_gelu))
         return self._normed(self.graph("Add", biased, skipped), part.LayerNorm)
 
     def states(self, first_only: bool, layers: int | None = None) -> tuple[str, str]:
@@ -106,9 +77,9 @@ class Encoder:
             if is_cut:
                 tokens = graph("Gather", tokens, graph("CumSum", "lengths", np.int64(0), exclusive=1))
                 self.zero_points = graph("Expand", ZERO_POINT, graph("Shape", "lengths"))
-            tokens = self._narrowed(layer.attention.output, mixed, tokens, balanced=True)
+            tokens = self._narrowed(layer.attention.output, mixed, tokens, after_gelu=False)
             wide = graph("BiasGelu", *self.product(tokens, layer.intermediate.dense))
-            tokens = self._narrowed(layer.output, wide, tokens, balanced=False)
+            tokens = self._narrowed(layer.output, wide, tokens, after_gelu=True)
         return tokens, below
 
 
@@ -151,9 +122,10 @@ def write_int8(model: TextModel, tokenizer: Tokenizer, origin: str, folder: Path
     inputs = [
         helper.make_tensor_value_info("embedded", FLOAT, ["tokens", base.config.hidden_size]),
         helper.make_tensor_value_info("lengths", WHOLE, ["rows"]),
+        helper.make_tensor_value_info(ORDER, WHOLE, ["cells"]),
     ]
-    if encoder.distances is not None:
-        inputs += [helper.make_tensor_sequence_value_info(name, WHOLE, None) for name in ("spans", "distances")]
+    sequences = [PIECES] if encoder.distances is None else [PIECES, BUCKETS]
+    inputs += [helper.make_tensor_sequence_value_info(name, WHOLE, None) for name in sequences]
     onnx.save(encoder.graph.model(inputs, outputs), folder / GRAPH, save_as_external_data=True, location="weights")
     head = {"head": model.head.weight, "head_bias": model.head.bias} if model.kind == "classify" else {}
     for name, table in (_tables(base) | head).items():

@@ -19,14 +19,18 @@ def is_usual_deberta(config: dict[str, Any]) -> bool:
     )
 
 
-def distance_rows(config: dict[str, Any], length: int) -> tuple[int, int, Ints]:
-    """The range of distance vectors that so many tokens use, and for each query and key, which one in that range."""
+def distance_buckets(config: dict[str, Any], distance: Ints) -> Ints:
+    """Which vector stands for each distance, which is the query's place less the key's."""
     buckets, half = config["position_buckets"], config["position_buckets"] // 2
     farthest = config["max_relative_positions"]
     farthest = farthest if farthest > 0 else config["max_position_embeddings"]
     # Near distances have a vector each, and far ones share theirs, on a log scale.
-    distance = np.arange(1 - length, length)
     far = np.log(np.maximum(abs(distance), half) / half) / np.log((farthest - 1) / half)
     bucket = np.where(abs(distance) <= half, distance, np.sign(distance) * (np.ceil(far * (half - 1)) + half))
-    rows, places = np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int64), np.arange(length)
+    return np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int64)
+
+
+def distance_rows(config: dict[str, Any], length: int) -> tuple[int, int, Ints]:
+    """The range of distance vectors that so many tokens use, and for each query and key, which one in that range."""
+    rows, places = distance_buckets(config, np.arange(1 - length, length)), np.arange(length)
     return int(rows[0]), int(rows[-1]) + 1, rows[places[:, None] - places + length - 1] - rows[0]
