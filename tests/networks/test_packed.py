@@ -4,7 +4,7 @@ from support import DEBERTA_V3
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
 from claimlab.finetune.parameters import choose_trained
-from claimlab.networks.packed import dropout
+from claimlab.networks.dropout import added_with_dropout, dropout
 from claimlab.networks.text_model import TextModel
 from claimlab.settings import EncoderSettings
 
@@ -27,12 +27,12 @@ def model_and_batch(family, kind):
 @pytest.mark.parametrize("tuning", [False, True])
 def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kind, tuning, monkeypatch):
     model, batch = model_and_batch(family, kind)
-    if tuning:  # With adapters, and with attention in groups of three rows, as it runs on long ones.
+    if tuning:  # With adapters, and with attention in groups of three heads, as it runs on long rows.
         choose_trained(model, EncoderSettings(lora_rank=2))
         for name, weight in model.named_parameters():
             if "lora_B" in name:
                 torch.nn.init.normal_(weight, std=0.05)
-        monkeypatch.setattr("claimlab.networks.packed.CELLS_AT_ONCE", 3 * 16**2)
+        monkeypatch.setattr("claimlab.networks.attention.SCORES_AT_ONCE", 3 * 4 * 16**2)
     assert model.packed
     results = []
     for model.packed in (True, False):
@@ -67,3 +67,20 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     assert (kept == 0).float().mean(dim=0).tolist() == pytest.approx([0.1] * 4, abs=0.004)
     assert (kept[:, :2] == 0).all(dim=1).float().mean().item() == pytest.approx(0.01, abs=0.002)
     assert kept.mean().item() == pytest.approx(1, abs=0.003)
+
+
+def test_dropout_masks_are_unrelated_and_follow_the_seed():
+    ones = torch.ones(200_000)
+    torch.manual_seed(0)
+    first, second = dropout(ones, 0.1), dropout(ones, 0.1)
+    assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.01, abs=0.002)
+    torch.manual_seed(0)
+    torch.testing.assert_close(added_with_dropout(2 * ones, ones, 0.1), 2 + first)
+
+
+def test_a_mask_first_drawn_at_prediction_can_train():
+    with torch.inference_mode():
+        dropout(torch.ones(8), 0.37)
+    values = torch.ones(8, requires_grad=True)
+    (kept := dropout(values, 0.37)).sum().backward()
+    torch.testing.assert_close(values.grad, kept.detach())

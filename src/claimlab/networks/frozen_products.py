@@ -30,20 +30,22 @@ class Product:
         return packed, self.parts.step, torch.zeros_like(self.parts.step, dtype=torch.int64)
 
     def __call__(self, rows: Tensor) -> Tensor:
-        """Without the bias. Each row is rounded on a scale of its own."""
+        """Each row is rounded on a scale of its own."""
         rows = rows * self.parts.balance if self.is_balanced else rows
         step = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-30) / 127
-        # Floats become bytes several times as fast by way of 16 bits.
-        whole = (rows * (1 / step)).add_(ZERO_POINT + 0.5).to(torch.int16).to(torch.uint8)
+        # Twice as fast with a row of offsets as with one number. Floats become bytes faster by way of 16 bits.
+        offsets = torch.full_like(self.parts.balance, ZERO_POINT + 0.5)
+        whole = torch.addcmul(offsets, rows, 1 / step).to(torch.int16).to(torch.uint8)
         as_floats = None, 1.0, 0, torch.float32, "none", list[float](), ""
-        return torch.ops.onednn.qlinear_pointwise(whole, 1.0, ZERO_POINT, *self._weights, *as_floats).mul_(step)
+        product = torch.ops.onednn.qlinear_pointwise(whole, 1.0, ZERO_POINT, *self._weights, *as_floats)
+        return torch.addcmul(self.parts.bias, product, step, out=product)
 
 
 class _BothWays(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, up: Product, back: Product) -> Tensor:
         context.back = back
-        return up(rows).add_(up.parts.bias)
+        return up(rows)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:

@@ -1,4 +1,4 @@
-"""An int8 network's attention works on pieces: as many heads of one row as keep their scores in the processor's cache."""
+"""Attention in an int8 network takes a piece at a time: as many heads of one row as fit the processor's cache."""
 
 from typing import Any
 
