@@ -11,16 +11,14 @@ from functools import partial
 import numpy as np
 
 from benchmarks.common import DATA, row, timed
-from benchmarks.domains import general
+from benchmarks.domains import for_timing, general
 from benchmarks.plain_script import NLI
 from benchmarks.sets import NEVER_FITTED, reported
-from claimlab.cache import Cache
 from claimlab.checking.check import Checker
 from claimlab.checking.logs import check_answers
 from claimlab.checking.scoring import score_answers
 from claimlab.checking.support import support_features
 from claimlab.data.answer_logs import read_answers
-from claimlab.networks.runtime import Runtime
 from claimlab.records import SUPPORTS
 from claimlab.settings import Columns, FileLayout
 from claimlab.storage import digest
@@ -103,7 +101,7 @@ def time():
         return sum(timed(partial(check, one))[0] for one in answers) / len(answers)
 
     def built_in(model):
-        checker = Checker(general(None, Runtime(accelerator="cpu"), model, finds_deciding=True))
+        checker = Checker(for_timing(None, model))
         return seconds(lambda one: checker.check(one.text, one.sources, one.question))
 
     ours = built_in("general")
@@ -119,7 +117,7 @@ def article():
     warm_up, text = " ".join(claims[-4:]), "\n\n".join(claims[:ARTICLE_SENTENCES])
 
     def seconds(model):
-        checker = Checker(general("fm2", Runtime(accelerator="cpu", cache=Cache()), model, finds_deciding=True))
+        checker = Checker(for_timing("fm2", model))
         checker.check(warm_up)
         return timed(partial(checker.check, text))[0]
 

@@ -48,6 +48,15 @@ def general(name, runtime=CACHED, model="general", finds_deciding=False):
     return loaded
 
 
+def for_timing(name, model):
+    """With every network loaded: a cascade would load its second only when a claim is first passed on."""
+    loaded = general(name, Runtime(accelerator="cpu", cache=Cache()), model, finds_deciding=True)
+    for verifier in loaded.scorers["verifier"].values():
+        for one in filter(None, (verifier, verifier.second)):
+            one.network.read([("It rained.", "It was wet.")], 16, None)
+    return loaded
+
+
 def answered(model, claims):
     """Each claim's label, by its number, and the confidence in it."""
     verdicts = model.decide(model.consider(replace(claims, labels=None)))
@@ -110,11 +119,11 @@ def score(models):
 
 def time(models):
     """Archives are already embedded, and nothing else is cached. The contenders take turns on each domain."""
-    runtime, parts, totals = Runtime(accelerator="cpu", cache=Cache()), library_parts(), np.zeros(1 + len(models))
+    parts, totals = library_parts(), np.zeros(1 + len(models))
     row("s a claim", "plain script", *models)
     for name in DOMAINS:
         claims, seconds = as_claims(reported(name)[: TIMED_ROWS + 1]), []
-        ours = [general(name, runtime, one, finds_deciding=True).consider for one in models]
+        ours = [for_timing(name, one).consider for one in models]
         for answer in (PlainScript(ARCHIVES.get(name), *parts).answer, *ours):
             answer(claims.take([TIMED_ROWS]))
             seconds.append(timed(partial(answer, claims.take(range(TIMED_ROWS))))[0] / TIMED_ROWS)

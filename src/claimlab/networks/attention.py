@@ -60,11 +60,11 @@ def _with_positions(scores: Tensor, query: Tensor, key: Tensor, for_queries: Ten
 
 def _mixed(bias: Tensor, rate: float, query: Tensor, key: Tensor, value: Tensor, *distances: Tensor) -> Tensor:
     """The queries are already scaled, and so are the distances that the keys meet."""
-    if not query.requires_grad:
+    if query.dtype != torch.float32:
         bias = bias.expand(*query.shape[:3], -1)
         bias = _with_positions(bias.contiguous(), query, key, *distances) if distances else bias
         return functional.scaled_dot_product_attention(query, key, value, bias, rate, scale=1.0)
-    # Plain products: on rows this short, the flash kernel's backward pass is several times slower.
+    # Plain products: on rows this short the flash kernel is slower, and its backward pass several times so.
     scores = (query @ key.mT).add_(bias)
     scores = _with_positions(scores, query, key, *distances) if distances else scores
     return dropout(scores.softmax(-1), rate) @ value
