@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import tokenize
 from claimlab.records import Task
 from claimlab.settings import EncoderSettings
+from claimlab.storage import read_json
 
 TEXTS = [row["claim"] for row in read_csv(CLAIMS)[:40]]
 PAIRS = [(" ".join(TEXTS[at : at + at % 7 + 1]), TEXTS[at]) for at in range(30)]
@@ -51,6 +53,24 @@ def test_int8_is_close_to_fp32_and_no_row_depends_on_another(family, kind, tiny_
     assert 0 < (together - expected).std() < 0.1 * (expected - expected.mean(axis=0)).std()
     singly = np.concatenate([rough.run([one], 128, None) for one in inputs])
     np.testing.assert_allclose(together, singly, atol=1e-6)
+
+
+@pytest.mark.parametrize("family", ["bert", "deberta-v2"])
+def test_attention_gives_the_same_in_pieces_of_any_size(family, tiny_models, tmp_path, monkeypatch):
+    model = saved(family, tiny_models, tmp_path / "model")
+    network = Network.frozen(model, "cross", Runtime(cache=Cache(tmp_path)), int8=True)
+    results = []
+    for scores in (2**30, 2**11, 1):
+        monkeypatch.setattr("claimlab.networks.pieces.SCORES_PER_PIECE", scores)
+        results.append(network.run([*PAIRS, ("", "")], 128, None))
+    np.testing.assert_allclose(results[1:], [results[0]] * 2, atol=1e-6)
+
+
+def test_a_deberta_of_format_2_answers_as_it_did():
+    folder = Path(__file__).parents[1] / "fixtures/format2-deberta"
+    expected = read_json(folder / "expected.json")
+    logits = Network(folder / "network", Runtime()).run(list(map(tuple, expected["pairs"])), 64, None)
+    np.testing.assert_allclose(logits, expected["logits"], atol=1e-3)
 
 
 def test_another_architecture_stays_as_it_is(tiny_models, tmp_path):
