@@ -109,9 +109,11 @@ numpy.save({str(tmp_path / "outputs.npy")!r}, outputs)
     assert np.median(abs(np.load(tmp_path / "outputs.npy") - network.run(PAIRS, 128, None))) < 1e-4
 
 
-@pytest.mark.skipif(not frozen_products.IS_FASTER, reason="PyTorch's quick int8 kernels are for x86")
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
 @pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2"])
-def test_lora_learns_the_same_over_int8_matrices(family, tiny_models, tmp_path):
+def test_lora_learns_the_same_over_int8_matrices(family, precision, tiny_models, tmp_path):
+    if not frozen_products.is_faster(precision):
+        pytest.skip("This processor has no quick int8 kernels for that precision")
     folder, task = saved(family, tiny_models, tmp_path), Task(("a", "b", "c"))
     settings, gradients = EncoderSettings(model=folder, lora_rank=4, pooling="mean"), []
     for int8 in (False, True):
@@ -121,7 +123,9 @@ def test_lora_learns_the_same_over_int8_matrices(family, tiny_models, tmp_path):
             frozen_products.round_frozen(model, tokenizer, 0)
         choose_trained(model, settings)
         batch = map(torch.from_numpy, tokenize(tokenizer, PAIRS, 128).padded(np.arange(30), model.pad_id))
-        torch.nn.functional.cross_entropy(model.eval()(*batch), torch.arange(30) % 3).backward()
+        with torch.autocast("cpu", enabled=int8 and precision == "bf16-mixed"):
+            logits = model.eval()(*batch)
+        torch.nn.functional.cross_entropy(logits, torch.arange(30) % 3).backward()
         gradients.append(torch.cat([one.grad.flatten() for name, one in model.named_parameters() if "lora_B" in name]))
     assert 0 < (gradients[1] - gradients[0]).norm() < 0.1 * gradients[0].norm()
     assert not any(hasattr(part, "in_int8") for part in without_lora(model).modules())

@@ -9,7 +9,7 @@ from claimlab.networks.text_model import TextModel
 from claimlab.settings import EncoderSettings
 
 
-def model_and_batch(family, kind):
+def model_and_batch(family, kind, width=13):
     torch.manual_seed(0)
     size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
     if family == "deberta-v3":
@@ -17,7 +17,7 @@ def model_and_batch(family, kind):
     config = AutoConfig.for_model(family, vocab_size=50, initializer_range=0.2, **size)
     transformer = (AutoModelForSequenceClassification if kind == "cross" else AutoModel).from_config(config)
     model = TextModel(transformer, kind, 3).eval()
-    mask = (torch.arange(13) < torch.tensor([[5], [13], [1], [8]])).long()
+    mask = (torch.arange(width) < torch.tensor([[5], [width], [1], [8]])).long()
     ids = torch.where(mask.bool(), torch.randint(3, 50, mask.shape), model.pad_id)
     return model, (ids, mask, torch.randint(0, 2, mask.shape) * mask)
 
@@ -45,14 +45,25 @@ def test_the_packed_path_has_the_general_paths_outputs_and_gradients(family, kin
     torch.testing.assert_close(*results, atol=2e-5, rtol=1e-4)
 
 
+@pytest.mark.parametrize("width", [9, 13, 40, 70])  # Attention takes rows of each of these in another way.
 @pytest.mark.parametrize(("family", "kind", "rank"), [("bert", "classify", 0), ("deberta-v3", "cross", 2)])
-def test_bf16_stays_close_to_fp32(family, kind, rank):
-    model, batch = model_and_batch(family, kind)
+def test_both_precisions_stay_close_to_the_general_path(family, kind, rank, width):
+    model, batch = model_and_batch(family, kind, width)
     choose_trained(model, EncoderSettings(lora_rank=rank))
-    with torch.autocast("cpu", torch.bfloat16):
-        rough = model(*batch)
-    rough.sum().backward()
-    torch.testing.assert_close(rough, model(*batch), atol=0.05, rtol=0)
+
+    def output_and_gradient(packed, bf16):
+        model.packed = packed
+        model.zero_grad()
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            output = model(*batch)
+        output.sum().backward()
+        return output, torch.cat([one.grad.flatten() for one in model.parameters() if one.grad is not None])
+
+    exact, exact_gradient = output_and_gradient(packed=False, bf16=False)
+    for bf16, tolerance in ((False, 1e-5), (True, 0.05)):
+        output, gradient = output_and_gradient(packed=True, bf16=bf16)
+        torch.testing.assert_close(output, exact, atol=tolerance, rtol=0)
+        assert (gradient - exact_gradient).norm() < tolerance * exact_gradient.norm()
 
 
 def test_another_architecture_takes_the_general_path_and_ignores_padding():

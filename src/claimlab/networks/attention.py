@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from claimlab.networks.dropout import dropout
 from claimlab.networks.layout import WIDTH_MULTIPLE, Layout
@@ -16,6 +15,7 @@ from claimlab.networks.relative import distance_buckets
 SCORES_AT_ONCE = 2**19
 # A row of n tokens meets 2n distances, but each quarter of it meets only 1.25n.
 BLOCKS = WIDTH_MULTIPLE
+REGISTER_BYTES = 64
 
 
 class Distances(NamedTuple):
@@ -55,19 +55,26 @@ def _with_positions(scores: Tensor, query: Tensor, key: Tensor, for_queries: Ten
     if query.shape[2] == 1:
         return scores + query @ for_queries[:, None].mT + (key * for_keys[:, None]).sum(-1).unsqueeze(2)
     of_queries, of_keys = _by_position(query, for_queries), _by_position(key, for_keys).permute(0, 1, 4, 5, 2, 3)
-    return (scores.reshape(of_queries.shape) + of_queries).add_(of_keys).reshape(scores.shape)
+    # A transposed tensor is copied and then added several times sooner than it is added as it lies.
+    return (scores.reshape(of_queries.shape) + of_queries).add_(of_keys.contiguous()).reshape(scores.shape)
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    """PyTorch takes a row one value at a time, unless it fills a vector register."""
+    width = scores.shape[-1]
+    if width * scores.itemsize >= REGISTER_BYTES:
+        return scores.softmax(-1)
+    if width * torch.float32.itemsize >= REGISTER_BYTES:
+        return scores.softmax(-1, dtype=torch.float32).to(scores.dtype)
+    return scores.movedim(-1, 0).contiguous().softmax(0).movedim(0, -1).contiguous()
 
 
 def _mixed(bias: Tensor, rate: float, query: Tensor, key: Tensor, value: Tensor, *distances: Tensor) -> Tensor:
     """The queries are already scaled, and so are the distances that the keys meet."""
-    if query.dtype != torch.float32:
-        bias = bias.expand(*query.shape[:3], -1)
-        bias = _with_positions(bias.contiguous(), query, key, *distances) if distances else bias
-        return functional.scaled_dot_product_attention(query, key, value, bias, rate, scale=1.0)
     # Plain products: on rows this short the flash kernel is slower, and its backward pass several times so.
     scores = (query @ key.mT).add_(bias)
     scores = _with_positions(scores, query, key, *distances) if distances else scores
-    return dropout(scores.softmax(-1), rate) @ value
+    return dropout(_softmax(scores), rate) @ value
 
 
 def attend(
@@ -90,14 +97,12 @@ def attend(
         for projection, factor, which in zip((to_key, to_query), (1, scale), met, strict=True):
             projected = linear(projection, distances.vectors, exact=True) * factor
             parts.append(split(projected.index_select(0, which.flatten())).unflatten(1, which.shape))
-    dtype = torch.float32 if query.requires_grad else query.dtype
     count = max(SCORES_AT_ONCE // (parts[0].shape[1:3].numel() * layout.width), 1)
-    bias, parts = layout.padding_bias.to(dtype), [one.to(dtype) for one in parts]
+    bias = layout.padding_bias[:, : parts[0].shape[2]].to(query.dtype)
     with torch.autocast(tokens.device.type, enabled=False):
         if count >= heads:
             mixed = _mixed(bias, rate, *parts)
         else:
             groups = zip(*(one.split(count) for one in parts), strict=True)
             mixed = torch.cat([_mixed(bias, rate, *group) for group in groups])
-    mixed = mixed.to(tokens.dtype)
     return layout.by_token(mixed) if is_all else mixed.transpose(0, 1).flatten(1)

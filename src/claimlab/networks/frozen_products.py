@@ -11,9 +11,26 @@ from torch import Tensor, nn
 from claimlab.networks.rounding import Rounded, rounded, sample_inputs
 from claimlab.networks.text_model import TextModel
 
-# PyTorch's quick int8 kernels are for x86.
-IS_FASTER = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 ZERO_POINT = 128
+# One short of what a byte holds, since a scale in bf16 is not exact.
+LEVELS = 126
+
+
+def is_faster(precision: str) -> bool:
+    """PyTorch's quick int8 kernels are for x86. Those that answer in bf16 need its instructions."""
+    is_x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return is_x86 and (precision == "32-true" or (precision == "bf16-mixed" and torch.cpu._is_avx512_bf16_supported()))
+
+
+def _as_bytes(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row rounded on a scale of its own, and that scale."""
+    # Without their sign, floats sort as their bits do, which is several times quicker.
+    bits = torch.int16 if rows.itemsize == 2 else torch.int32
+    sizes = rows.view(bits) & torch.iinfo(bits).max
+    step = sizes.amax(1, keepdim=True).view(rows.dtype).clamp_(min=1e-30) / LEVELS
+    whole = torch.mul(rows, 1 / step, out=sizes.view(rows.dtype)).round_()
+    # Floats become bytes faster by way of 16 bits. The kernel for signed bytes is thousands of times slower.
+    return whole.to(torch.int16).to(torch.uint8).add_(ZERO_POINT), step
 
 
 @dataclass
@@ -30,15 +47,11 @@ class Product:
         return packed, self.parts.step, torch.zeros_like(self.parts.step, dtype=torch.int64)
 
     def __call__(self, rows: Tensor) -> Tensor:
-        """Each row is rounded on a scale of its own."""
-        rows = rows * self.parts.balance if self.is_balanced else rows
-        step = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-30) / 127
-        # Twice as fast with a row of offsets as with one number. Floats become bytes faster by way of 16 bits.
-        offsets = torch.full_like(self.parts.balance, ZERO_POINT + 0.5)
-        whole = torch.addcmul(offsets, rows, 1 / step).to(torch.int16).to(torch.uint8)
-        as_floats = None, 1.0, 0, torch.float32, "none", list[float](), ""
+        balance, bias = self.parts.balance.to(rows.dtype), self.parts.bias.to(rows.dtype)
+        whole, step = _as_bytes(rows * balance if self.is_balanced else rows)
+        as_floats = None, 1.0, 0, rows.dtype, "none", list[float](), ""
         product = torch.ops.onednn.qlinear_pointwise(whole, 1.0, ZERO_POINT, *self._weights, *as_floats)
-        return torch.addcmul(self.parts.bias, product, step, out=product)
+        return torch.addcmul(bias, product, step, out=product)
 
 
 class _BothWays(torch.autograd.Function):

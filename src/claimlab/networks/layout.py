@@ -9,6 +9,8 @@ from torch.nn import functional
 # oneDNN compiles and keeps a kernel for each matrix shape, so shapes are rounded up to keep them few.
 TOKEN_MULTIPLE = 16
 WIDTH_MULTIPLE = 4
+# Up to this width, a whole square is added sooner than one row of it is broadcast.
+SHORT_ROW = 64
 
 
 class _Moved(torch.autograd.Function):
@@ -36,7 +38,8 @@ class Layout:
         cell_of_token = functional.pad(real, (0, -len(real) % TOKEN_MULTIPLE))
         self.token_of_cell = mask.flatten().cumsum(0) - 1
         self.row_of_token, self.column_of_token = cell_of_token // self.width, cell_of_token % self.width
-        self.padding_bias = torch.zeros(mask.shape, device=mask.device).masked_fill(~mask, -1e30)[:, None, :]
+        bias = torch.zeros(mask.shape, device=mask.device).masked_fill(~mask, -1e30)[:, None, :]
+        self.padding_bias = bias.repeat(1, self.width, 1) if self.width <= SHORT_ROW else bias
         head = torch.arange(heads, device=mask.device)
         self._by_head = (heads * self.token_of_cell + head[:, None]).flatten()
         self._by_token = (cell_of_token[:, None] + mask.numel() * head).flatten()

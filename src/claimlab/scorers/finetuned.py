@@ -174,7 +174,7 @@ class FineTuned(Scorer):
             return
         if frozen:
             model.lower = LowerLayers.of(model, tokenizer, frozen, revision(self.source), self.runtime.cache)
-        if self.encoder.lora_rank and self.runtime.precision == "32-true" and frozen_products.IS_FASTER:
+        if self.encoder.lora_rank and frozen_products.is_faster(self.runtime.precision):
             frozen_products.round_frozen(model, tokenizer, frozen)
 
     @property
