@@ -15,6 +15,7 @@ NAMES = (
     "label_errors",
     "false_alarms",
     "domains",
+    "passing",
     "answers",
     "multilingual",
     "reading",

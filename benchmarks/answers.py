@@ -26,7 +26,8 @@ from claimlab.text.sentences import split_sentences
 
 REPORTED = {"ragtruth": 160, "summedits": 130, "qags": 120, "faithbench": 80}
 FITTED = {"ragtruth": 100, "summedits": 80}
-TIMED_ANSWERS, ARTICLE_SENTENCES, CHUNK_TOKENS = 6, 40, 400
+TIMED_ANSWERS, ARTICLE_SENTENCES, CHUNK_TOKENS = 20, 120, 400
+FAST_COLUMNS = ("general-fast", "times general", "if it passed nothing on")
 
 
 def answers_of(name, for_fitting=False):
@@ -100,15 +101,16 @@ def time():
         check(warm_up)
         return sum(timed(partial(check, one))[0] for one in answers) / len(answers)
 
-    def built_in(model):
-        checker = Checker(for_timing(None, model))
+    def built_in(model, passes_on=True):
+        checker = Checker(for_timing(None, model, passes_on))
         return seconds(lambda one: checker.check(one.text, one.sources, one.question))
 
     ours = built_in("general")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    fast, plain = built_in("general-fast"), seconds(every_sentence_with_every_chunk())
-    row("s an answer, transformers", "general", "times as fast", "general's peak GB", "general-fast", "times general")
-    row(plain, ours, plain / ours, peak, fast, ours / fast)
+    fast, alone = built_in("general-fast"), built_in("general-fast", passes_on=False)
+    plain = seconds(every_sentence_with_every_chunk())
+    row("s an answer, transformers", "general", "times as fast", "general's peak GB", *FAST_COLUMNS)
+    row(plain, ours, plain / ours, peak, fast, ours / fast, ours / alone)
 
 
 def article():
@@ -116,14 +118,14 @@ def article():
     claims = [one["claim"] for one in reported("fm2")]
     warm_up, text = " ".join(claims[-4:]), "\n\n".join(claims[:ARTICLE_SENTENCES])
 
-    def seconds(model):
-        checker = Checker(for_timing("fm2", model))
+    def seconds(model, passes_on=True):
+        checker = Checker(for_timing("fm2", model, passes_on))
         checker.check(warm_up)
         return timed(partial(checker.check, text))[0]
 
-    ours, fast = seconds("general"), seconds("general-fast")
-    row(f"s an article of {ARTICLE_SENTENCES} sentences, general", "general-fast", "times general")
-    row(ours, fast, ours / fast)
+    ours, fast, alone = seconds("general"), seconds("general-fast"), seconds("general-fast", passes_on=False)
+    row(f"s an article of {ARTICLE_SENTENCES} sentences, general", *FAST_COLUMNS)
+    row(ours, fast, ours / fast, ours / alone)
 
 
 if __name__ == "__main__":

@@ -48,10 +48,11 @@ def general(name, runtime=CACHED, model="general", finds_deciding=False):
     return loaded
 
 
-def for_timing(name, model):
+def for_timing(name, model, passes_on=True):
     """With every network loaded: a cascade would load its second only when a claim is first passed on."""
     loaded = general(name, Runtime(accelerator="cpu", cache=Cache()), model, finds_deciding=True)
     for verifier in loaded.scorers["verifier"].values():
+        verifier.second = verifier.second if passes_on else None
         for one in filter(None, (verifier, verifier.second)):
             one.network.read([("It rained.", "It was wet.")], 16, None)
     return loaded

@@ -8,4 +8,5 @@ verifier:
   characters: 500
   freeze_layers: 2
 optimizer: {lr: 1.0e-3}
+trainer: {max_epochs: 3}
 distill: {teacher: general, weight: 0.7}

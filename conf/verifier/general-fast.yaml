@@ -1,7 +1,7 @@
 defaults: [general, _self_]
 model: general-fast
-temperature: 0.89
-nei_temperature: 1.89
+temperature: 0.94
+nei_temperature: 1.59
 sentences: 3
 characters: 500
-passes_below: 0.5
+passes_below: 0.45
