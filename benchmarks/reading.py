@@ -13,13 +13,12 @@ from benchmarks.domains import CACHED
 from benchmarks.plain_script import NLI, stance_logits
 from benchmarks.sets import TASK, as_claims, long_pairs, macro_f1, reported, resampling, shown
 from claimlab.networks.matmul import linear
-from claimlab.networks.network import Network, architecture
-from claimlab.networks.relative import distance_rows
+from claimlab.networks.network import Network
 from claimlab.networks.runtime import Runtime
 from claimlab.networks.tokens import tokenize
 from claimlab.text.premises import premise
 
-DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 32, 2
+DOMAINS, TIMED_PAIRS, ROUNDS = ("symmetric", "healthver"), 32, 4
 # The matrices of DeBERTa-base that every token meets: eleven layers, and the last one's queries, keys and values.
 WEIGHTS = (11 * 12 + 3) * 768**2
 
@@ -36,18 +35,15 @@ def matrix_rates():
     plain_output = None, 1.0, 0, torch.float32, "none", [], ""
     products = {
         "fp32": partial(linear, layer, rows),
-        "bf16": partial(torch.mm, rows.bfloat16(), rows.bfloat16()),
         "int8": partial(torch.ops.onednn.qlinear_pointwise, whole, 1.0, 0, packed, steps, zeros, *plain_output),
     }
     return {name: 2 * 1024**3 / min(timed(product)[0] for _ in range(20)) for name, product in products.items()}
 
 
-def attention_work(lengths):
-    """In eleven layers, each token meets every token and every distance twice. The last layer has little of this."""
-    config = architecture(NLI)
-    spans = (distance_rows(config, length)[:2] for length in lengths)
-    met = lengths + np.array([high - low for low, high in spans])
-    return 11 * 4 * 768 * (lengths @ met)
+def limit_in_int8(lengths, rates):
+    """In eleven layers, each token meets every other twice in fp32, and its distance to it twice in int8."""
+    attention = 11 * 4 * 768 * (lengths @ lengths)
+    return (2 * WEIGHTS * lengths.sum() + attention) / rates["int8"] + attention / rates["fp32"]
 
 
 def speed():
@@ -79,9 +75,7 @@ def compare(pairs, max_tokens, batch_sizes):
     }
     rounds = [{name: timed(work)[0] for name, work in contenders.items()} for _ in range(ROUNDS)]
     seconds = {name: min(one[name] for one in rounds) for name in contenders}
-    rates = matrix_rates()
-    seconds |= {f"the limit in {name}": 2 * WEIGHTS * lengths.sum() / rates[name] for name in (precision, "int8")}
-    seconds["that, with attention in fp32"] = seconds["the limit in int8"] + attention_work(lengths) / rates["fp32"]
+    seconds["the limit in int8"] = limit_in_int8(lengths, matrix_rates())
     row(f"{lengths.mean():.0f} tokens a pair, peers in {precision}", "pairs a second", "times the fastest peer")
     for name, spent in seconds.items():
         row(name, len(pairs) / spent, min(seconds[peer] for peer in peers) / spent)

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "BiasGelu", "Gelu", "FusedMatMul")
+RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "BiasGelu", "Gelu", "FusedMatMul", "DynamicQuantizeMatMul")
 
 
 class Graph:

@@ -1,4 +1,4 @@
-"""Attention in an int8 network's graph. It runs in fp32, on one of the pieces of `networks/pieces.py` at a time."""
+"""Attention in an int8 network's graph. It runs on one of the pieces of `networks/pieces.py` at a time."""
 
 from typing import Any
 
@@ -9,6 +9,14 @@ from torch import Tensor, nn
 
 from claimlab.networks.graph import Graph
 from claimlab.networks.pieces import BUCKETS, ORDER, PIECES
+from claimlab.networks.rounding import in_steps
+
+
+def _by_distance(graph: Graph, tokens: str, vectors: Tensor, rows: str) -> str:
+    """Each token against those rows of `vectors`. That is two thirds of attention's products, so it runs in int8."""
+    whole, step = in_steps(vectors.T)
+    columns = graph("Transpose", graph("Gather", whole.T, rows), perm=[0, 2, 1])
+    return graph("DynamicQuantizeMatMul", tokens, columns, graph("Gather", step, graph("Unsqueeze", rows, [1])))
 
 
 def _by_position(graph: Graph, by_distance: str, piece: str) -> str:
@@ -29,23 +37,20 @@ def _one_piece(outer: Graph, attention: Any, cells: str, distances: Tensor | Non
     key, value = (graph("Gather", cells, graph("Add", piece, [at])) for at in (heads, 2 * heads))
     scores, inputs = graph("FusedMatMul", query, key, alpha=scale, transB=1), [piece]
 
-    def vectors(projection: nn.Linear, rows: str) -> str:
-        by_head = (scale * projection(distances)).view(-1, heads, size).transpose(0, 1)
-        return graph("Gather", by_head.flatten(0, 1), rows)
+    def vectors(projection: nn.Linear) -> Tensor:
+        return (scale * projection(distances)).view(-1, heads, size).transpose(0, 1).flatten(0, 1)
 
     if distances is not None:
         inputs.append(buckets)
         falling, rising = (graph("Gather", buckets, np.int64(at)) for at in (0, 1))
+        for_queries, for_keys = vectors(attention.key_proj), vectors(attention.query_proj)
         if first_only:
             rows = graph("Slice", falling, graph("Sub", graph("Shape", piece, start=1), [1]), [-1], [1])
-            of_queries = graph("FusedMatMul", query, vectors(attention.key_proj, rows), transB=1)
-            of_keys = graph("ReduceSum", graph("Mul", key, vectors(attention.query_proj, rows)), [2])
+            of_queries = graph("FusedMatMul", query, graph("Gather", for_queries, rows), transB=1)
+            of_keys = graph("ReduceSum", graph("Mul", key, graph("Gather", for_keys, rows)), [2])
         else:
-            sides = (query, attention.key_proj, falling), (key, attention.query_proj, rising)
-            of_queries, of_keys = (
-                _by_position(graph, graph("FusedMatMul", tokens, vectors(projection, rows), transB=1), piece)
-                for tokens, projection, rows in sides
-            )
+            of_queries = _by_position(graph, _by_distance(graph, query, for_queries, falling), piece)
+            of_keys = _by_position(graph, _by_distance(graph, key, for_keys, rising), piece)
         scores = graph("Add", graph("Add", scores, of_queries), graph("Transpose", of_keys, perm=[0, 2, 1]))
     mixed = graph("MatMul", graph("Softmax", scores, axis=2), value)
     return graph.body(dict.fromkeys(inputs, TensorProto.INT64), graph("Reshape", mixed, [-1, size]))

@@ -24,7 +24,7 @@ from claimlab.storage import checksums, digest, read_json
 # Raise this whenever a published model would be copied differently, or refused.
 SNAPSHOT_VERSION = 2
 # And this whenever its int8 graph would give other outputs.
-INT8_VERSION = 2
+INT8_VERSION = 3
 ROWS_PER_CHUNK = 2048
 TOKENS_PER_BATCH = {"cpu": 1024, "gpu": 16384}
 # The int8 export of formats 1 and 2. It rounds a whole batch on one scale, so it is given one row at a time.

@@ -9,6 +9,7 @@ from claimlab.records import Ints
 
 # The graph's inputs.
 PIECES, BUCKETS, ORDER = "pieces", "buckets", "order"
+# DeBERTa's graphs round a piece on one scale, so another size would move the answers of saved models.
 SCORES_PER_PIECE = 2**15
 
 

@@ -66,6 +66,15 @@ def sample_inputs(model: TextModel, tokenizer: Tokenizer) -> dict[nn.Module, Ten
     return seen
 
 
+def in_steps(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """Each column as whole numbers of a step of its own, and those steps."""
+    # x86 processors without VNNI add each two neighbouring products in 16 bits. That cannot overflow if the two
+    # weights add up to 128 at most.
+    neighbours = torch.nn.functional.pad(matrix, (0, 0, 0, len(matrix) % 2)).unflatten(0, (-1, 2)).sum(1)
+    step = torch.cat([matrix, neighbours]).abs().amax(0).clamp(min=1e-12) / 127
+    return (matrix / step).round().to(torch.int8), step
+
+
 def rounded(weight: Tensor, bias: Tensor, inputs: Tensor, balanced: bool) -> Rounded:
     """A few input channels are huge whatever the text. `balanced` shares each one's size with its weights."""
     mean, size = inputs
@@ -73,10 +82,6 @@ def rounded(weight: Tensor, bias: Tensor, inputs: Tensor, balanced: bool) -> Rou
     if balanced:
         balance = (weight.square().mean(0).sqrt().clamp(min=1e-6) / size.clamp(min=size.median() / 4)).sqrt()
     scaled = weight.T / balance[:, None]
-    # x86 processors without VNNI add each two neighbouring products in 16 bits. That cannot overflow if the two
-    # weights add up to 128 at most.
-    neighbours = torch.nn.functional.pad(scaled, (0, 0, 0, len(scaled) % 2)).unflatten(0, (-1, 2)).sum(1)
-    step = torch.cat([scaled, neighbours]).abs().amax(0).clamp(min=1e-12) / 127
-    whole = (scaled / step).round()
+    whole, step = in_steps(scaled)
     # What rounding does to the average input is the same for every token, so the bias can undo it.
-    return Rounded(balance, whole.to(torch.int8), step, bias + (mean * balance) @ (scaled - whole * step))
+    return Rounded(balance, whole, step, bias + (mean * balance) @ (scaled - whole * step))
