@@ -54,7 +54,8 @@ def test_a_task_of_two_labels_answers_with_no_other(cli):
 
 def test_it_learns_a_newsrooms_own_rule_and_the_saved_model_keeps_it(cli):
     kinds = ("has a port", "has no port", "has a stadium")
-    write_csv("few.csv", pairs(["SUPPORTS", "REFUTES", "SUPPORTS"], kinds))
+    towns = [*TOWNS, *(f"New {town}" for town in TOWNS)]
+    write_csv("few.csv", pairs(["SUPPORTS", "REFUTES", "SUPPORTS"], kinds, towns))
     cli(*ADAPT, "data.train=few.csv", "out=run")
     result = metrics("run")["adaptation"]
     assert result["difference_interval"][0] > 0 and result["labels_to_settle"] is None

@@ -38,7 +38,8 @@ def test_every_scorer_keeps_the_contract(name, tiny, tiny_models, plain_run):
 @pytest.mark.parametrize("name", ["linear", "encoder", "reader"])
 def test_every_trained_scorer_learns(name, tiny, tiny_models, claims, tmp_path):
     reader = {"model": tiny_models["encoder"], "max_epochs": 8, "optimizer": {"lr": 0.01}}
-    recipe = Recipe(**tiny | {"data": {}, "evidence": {"archive": str(PAGES)}, "reader": reader})
+    longer = {"reader": reader, "trainer": {"max_epochs": 12}}
+    recipe = Recipe(**tiny | longer | {"data": {}, "evidence": {"archive": str(PAGES)}})
     runtime = Runtime(wanted_precision="32-true")
     found = Retriever.build(recipe.evidence, runtime).retrieve(claims)
     train, held = found.take(range(140)), found.take(range(140, 185))
