@@ -37,7 +37,7 @@ def test_every_scorer_keeps_the_contract(name, tiny, tiny_models, plain_run):
 
 @pytest.mark.parametrize("name", ["linear", "encoder", "reader"])
 def test_every_trained_scorer_learns(name, tiny, tiny_models, claims, tmp_path):
-    reader = {"model": tiny_models["encoder"], "max_epochs": 8, "optimizer": {"lr": 0.01}}
+    reader = {"model": tiny_models["encoder"], "max_epochs": 20, "optimizer": {"lr": 0.005}}
     longer = {"reader": reader, "trainer": {"max_epochs": 12}}
     recipe = Recipe(**tiny | longer | {"data": {}, "evidence": {"archive": str(PAGES)}})
     runtime = Runtime(wanted_precision="32-true")
