@@ -2,6 +2,7 @@ import ipaddress
 import logging
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,8 +62,10 @@ def _service(options: Options) -> Service:
     model = options.load(options.ckpt, keeps_outputs=False)
     Checker(model, worthy)  # Refuses two models of the wrong kinds.
     # Networks load on first use. Voters are left out, since a call to one may cost money.
-    for given in ([WARM_UP], None) if model.retriever.index else ([WARM_UP],):
-        model.consider(claims_of([WARM_UP], given))
+    # OpenMP's helpers last as long as their thread, and a second set of them would slow the model's own by half.
+    with ThreadPoolExecutor(1) as passing:
+        for given in ([WARM_UP], None) if model.retriever.index else ([WARM_UP],):
+            passing.submit(model.consider, claims_of([WARM_UP], given)).result()
     watcher = Watcher(model, Changes(**options.evidence.model_dump()))
     return Service(watcher, worthy, options.language, options.threshold, options.log_claims)
 
