@@ -31,6 +31,14 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
+def quickest(work: Callable[[], Any], seconds: float = 5) -> float:
+    """The best time in a while, since a shared machine can be slow for a second on end."""
+    times, until = [], time.perf_counter() + seconds
+    while time.perf_counter() < until:
+        times.append(timed(work)[0])
+    return min(times)
+
+
 def measured(*command: object) -> tuple[float, float]:
     """Seconds and peak gigabytes of a command."""
     started = time.perf_counter()

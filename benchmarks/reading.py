@@ -8,7 +8,7 @@ import torch
 import transformers
 from sentence_transformers import CrossEncoder
 
-from benchmarks.common import row, timed
+from benchmarks.common import quickest, row, timed
 from benchmarks.domains import CACHED
 from benchmarks.plain_script import NLI, stance_logits
 from benchmarks.sets import TASK, as_claims, long_pairs, macro_f1, reported, resampling, shown
@@ -37,7 +37,7 @@ def matrix_rates():
         "fp32": partial(linear, layer, rows),
         "int8": partial(torch.ops.onednn.qlinear_pointwise, whole, 1.0, 0, packed, steps, zeros, *plain_output),
     }
-    return {name: 2 * 1024**3 / min(timed(product)[0] for _ in range(20)) for name, product in products.items()}
+    return {name: 2 * 1024**3 / quickest(product) for name, product in products.items()}
 
 
 def limit_in_int8(lengths, rates):

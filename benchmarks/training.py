@@ -14,7 +14,7 @@ import transformers
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.common import fold_zero, row, timed
+from benchmarks.common import fold_zero, quickest, row
 from benchmarks.steps import clock, seconds_per_step, tuned_trainer
 from claimlab.evaluation.metrics import metric
 from claimlab.networks.matmul import linear
@@ -101,7 +101,7 @@ def matrix_limit(claims, dtype):
     weights = sum(one.numel() for one in model.encoder.encoder.parameters() if one.ndim == 2)
     tokens = model.batch(list(claims.texts), 48)["attention_mask"].sum().item() / len(claims) * 32
     square, layer = torch.randn(1024, 1024, dtype=dtype), torch.nn.Linear(1024, 1024, dtype=dtype)
-    return 6 * weights * tokens / (2 * 1024**3 / min(timed(lambda: linear(layer, square))[0] for _ in range(20)))
+    return 6 * weights * tokens / (2 * 1024**3 / quickest(lambda: linear(layer, square)))
 
 
 def table(contenders, claims, settings, epochs, seeds, with_f1):
@@ -121,7 +121,7 @@ def table(contenders, claims, settings, epochs, seeds, with_f1):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true")
-    parser.add_argument("--rows", type=int, default=2048)
+    parser.add_argument("--rows", type=int, default=4096)
     options = parser.parse_args()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
