@@ -1,6 +1,6 @@
 """Writing an ONNX graph node by node."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
@@ -32,10 +32,10 @@ class Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(values), self.name()))
         return self.constants[-1].name
 
-    def body(self, inputs: Mapping[str, int], output: str, kind: int = TensorProto.FLOAT) -> onnx.GraphProto:
-        """As the inside of a loop, which sees the outer graph's constants."""
-        typed = [_typed(*one) for one in inputs.items()]
-        return helper.make_graph(self.nodes, self.name(), typed, [_typed(output, kind)])
+    def body(self, inputs: Sequence[str], output: str) -> onnx.GraphProto:
+        """As the inside of a loop over whole numbers, which sees the outer graph's values."""
+        typed = [_typed(name, TensorProto.INT64) for name in inputs]
+        return helper.make_graph(self.nodes, self.name(), typed, [_typed(output, TensorProto.FLOAT)])
 
     def model(self, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[str]) -> onnx.ModelProto:
         results = [_typed(self("Identity", name), TensorProto.FLOAT) for name in outputs]

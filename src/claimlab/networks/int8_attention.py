@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto
 from torch import Tensor, nn
 
 from claimlab.networks.graph import Graph
@@ -53,7 +52,7 @@ def _one_piece(outer: Graph, attention: Any, cells: str, distances: Tensor | Non
             of_keys = _by_position(graph, _by_distance(graph, key, for_keys, rising), piece)
         scores = graph("Add", graph("Add", scores, of_queries), graph("Transpose", of_keys, perm=[0, 2, 1]))
     mixed = graph("MatMul", graph("Softmax", scores, axis=2), value)
-    return graph.body(dict.fromkeys(inputs, TensorProto.INT64), graph("Reshape", mixed, [-1, size]))
+    return graph.body(inputs, graph("Reshape", mixed, [-1, size]))
 
 
 def attended(graph: Graph, attention: Any, projected: str, distances: Tensor | None, first_only: bool) -> str:
